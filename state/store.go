@@ -1,0 +1,201 @@
+// Package state remembers what was deployed, and holds the lock that lets one
+// run change it at a time.
+//
+// Each config and workspace has one bbolt file. Shared state keeps that file in
+// an object store, and a copy beside the config, to which a run commits first.
+// A file that cannot be trusted is reported and left as it is.
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kloi/kloi/providers"
+)
+
+// Options says where state is kept.
+type Options struct {
+	// Dir is made on the first write, and ignored by git.
+	Dir string
+	// Config and Workspace name the file. With shared state, Config must be the
+	// same on every machine. An empty Workspace is "default".
+	Config, Workspace string
+	// Remote is nil for local state.
+	Remote *Remote
+}
+
+// Remote is the place of shared state.
+type Remote struct {
+	Store  providers.ObjectStore
+	Prefix string
+	// URL is the address of Prefix. It appears in messages, and tells this
+	// machine's copies of different shared states apart.
+	URL string
+}
+
+// Store is the state of one config and workspace.
+type Store struct {
+	options Options
+	// name is the name of its files and objects, less the extension.
+	name string
+}
+
+// New checks the options. It reads and writes nothing.
+func New(options Options) (*Store, error) {
+	if options.Workspace == "" {
+		options.Workspace = "default"
+	}
+	if !validWorkspace(options.Workspace) {
+		return nil, fmt.Errorf("%q cannot name a workspace: use up to %d letters, digits, dots, hyphens and underscores, starting with a letter or digit",
+			options.Workspace, maxName)
+	}
+	return &Store{options: options, name: configPrefix(options.Config) + escapeCase(options.Workspace)}, nil
+}
+
+// Read returns every record. It takes no lock and leaves nothing behind. Shared
+// state is fetched, and records that this machine never uploaded are laid over it.
+func (s *Store) Read(ctx context.Context) (map[Key]Record, error) {
+	if s.options.Remote == nil {
+		return s.localFile().records()
+	}
+	// This order misses no record that another run uploads in between.
+	mine, err := s.unshared()
+	if err != nil {
+		return nil, err
+	}
+	shared, _, err := s.download(ctx)
+	if err != nil {
+		return nil, err
+	}
+	shared.overlay(mine, newest)
+	return shared.decode()
+}
+
+// ReadCached returns the records as this machine last held them, without the
+// network. A caller that has not run the config cannot know that the state is
+// shared, so with no Remote and no local file it reads the latest copy.
+func (s *Store) ReadCached() (map[Key]Record, error) {
+	if s.options.Remote == nil {
+		if s.localFile().exists() {
+			return s.localFile().records()
+		}
+		return s.latestCopy().records()
+	}
+	if !s.copyFile().exists() && !s.localFile().exists() {
+		return nil, fmt.Errorf("this machine has no copy of the state in %s, which an apply leaves; run the command without --no-refresh", s.options.Remote.URL)
+	}
+	mine, err := s.unshared()
+	if err != nil {
+		return nil, err
+	}
+	return mine.decode()
+}
+
+// Holders returns the stacks that the config's other workspaces hold, each with
+// the name of its workspace.
+func (s *Store) Holders(ctx context.Context) (map[Key]string, error) {
+	workspaces, err := s.otherWorkspaces(ctx)
+	if err != nil {
+		return nil, err
+	}
+	held := make([][]Key, len(workspaces))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for i, workspace := range workspaces {
+		group.Go(func() error {
+			options := s.options
+			options.Workspace = workspace
+			other, err := New(options)
+			if err != nil {
+				return err
+			}
+			records, err := other.Read(ctx)
+			if err != nil {
+				return fmt.Errorf("workspace %s: %w", workspace, err)
+			}
+			held[i] = slices.Collect(maps.Keys(records))
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	holders := map[Key]string{}
+	for i, keys := range held {
+		for _, key := range keys {
+			holders[key] = workspaces[i]
+		}
+	}
+	return holders, nil
+}
+
+func (s *Store) otherWorkspaces(ctx context.Context) ([]string, error) {
+	prefix := configPrefix(s.options.Config)
+	dirs := []string{s.options.Dir}
+	var names []string
+	if remote := s.options.Remote; remote != nil {
+		dirs = append(dirs, filepath.Dir(s.copyFile().path))
+		keys, err := remote.Store.List(ctx, remote.key(prefix))
+		if err != nil {
+			return nil, fmt.Errorf("cannot list the workspaces in %s: %w", remote.URL, err)
+		}
+		for _, key := range keys {
+			names = append(names, strings.TrimSuffix(path.Base(key), packedExtension))
+		}
+	}
+	for _, dir := range dirs {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("cannot list the workspaces: %w", err)
+		}
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+	}
+	var workspaces []string
+	for _, name := range names {
+		if workspace, ok := workspaceOf(name, prefix); ok && workspace != s.options.Workspace {
+			workspaces = append(workspaces, workspace)
+		}
+	}
+	slices.Sort(workspaces)
+	return slices.Compact(workspaces), nil
+}
+
+func (s *Store) localFile() file { return s.fileIn("") }
+
+// copyFile is this machine's copy of the shared state.
+func (s *Store) copyFile() file {
+	return s.fileIn(copyDirPrefix + shortHash(strings.TrimRight(s.options.Remote.URL, "/")))
+}
+
+func (s *Store) fileIn(dir string) file {
+	return fileAt(filepath.Join(s.options.Dir, dir, s.name+fileExtension))
+}
+
+// latestCopy returns the copy that was written last, or else the local file.
+func (s *Store) latestCopy() file {
+	latest, at := s.localFile(), time.Time{}
+	entries, _ := os.ReadDir(s.options.Dir) // Reading the local file reports what is wrong.
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), copyDirPrefix) {
+			continue
+		}
+		candidate := s.fileIn(entry.Name())
+		if info, err := os.Stat(candidate.path); err == nil && info.ModTime().After(at) {
+			latest, at = candidate, info.ModTime()
+		}
+	}
+	return latest
+}
