@@ -1,0 +1,93 @@
+package providers
+
+import "time"
+
+// TemplateSource is a template's text or, if set, its https:// address in S3.
+type TemplateSource struct {
+	Body, URL string
+}
+
+// Request is all that a create or an update sends. A nil setting is kept as
+// deployed, and an empty one is cleared.
+type Request struct {
+	Name  string
+	Token string
+
+	Template   TemplateSource
+	Parameters map[string]string
+	// Previous names the parameters that keep their deployed values.
+	Previous     []string
+	Capabilities []string
+
+	Tags            map[string]string
+	Notifications   []string
+	ServiceRole     string
+	DisableRollback bool
+
+	// These are sent with a create only.
+	Policy         string
+	Protected      bool
+	TimeoutMinutes int
+}
+
+// Kind is a kind of operation.
+type Kind string
+
+// The kinds of operation.
+const (
+	Create Kind = "create"
+	Update Kind = "update"
+	Delete Kind = "delete"
+	// Rollback is a cancel or a recovery: it succeeds by being rolled back.
+	Rollback Kind = "rollback"
+	// Foreign is whatever is under way, whoever began it: any end is a success.
+	Foreign Kind = "foreign"
+)
+
+// Operation is a stack operation that the service has accepted.
+type Operation struct {
+	Kind    Kind
+	StackID string
+	Token   string
+	// Before is the stack as it was before the call, by which a stale read is
+	// told from the end. It is zero for a create, and when re-attaching.
+	Before Stack
+}
+
+// Event is one event of a stack operation.
+type Event struct {
+	ID       string
+	Time     time.Time
+	Resource string
+	Type     string
+	Status   Status
+	Reason   string
+	// OfStack marks an event of the stack itself, not of a resource in it.
+	OfStack bool
+}
+
+// Outcome is how an operation ended.
+type Outcome struct {
+	// Stack is the stack at the end. After a delete its status is DeleteComplete.
+	Stack Stack
+	// Failure is nil if the operation succeeded.
+	Failure *Failure
+	// Began is when the operation began, by the service's clock.
+	Began time.Time
+}
+
+// Failure is the first real cause of a failed operation.
+type Failure struct {
+	// Resource is a logical id, as Parent.Child.Resource inside nested stacks. It
+	// is empty when the cause is the stack's own.
+	Resource string `json:"resource,omitempty"`
+	Type     string `json:"type,omitempty"`
+	Reason   string `json:"reason"`
+}
+
+func (f *Failure) Error() string {
+	if f.Resource == "" {
+		return f.Reason
+	}
+	return f.Resource + " (" + f.Type + "): " + f.Reason
+}

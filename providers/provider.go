@@ -1,0 +1,135 @@
+// Package providers is the contract between kloi and a CloudFormation
+// service: small interfaces, the deployed-stack type and the kinds of error.
+// Every method is safe for concurrent use, reads all pages, and retries what is
+// worth retrying, so an error from one is final.
+package providers
+
+import (
+	"context"
+	"io"
+
+	"github.com/kloi/kloi/graph/stack"
+)
+
+// Target is a region and the way into an account.
+type Target struct {
+	Region      string
+	Credentials stack.Credentials
+	// Account is the account that the config expects, if it says. A real
+	// provider ignores it; a simulated one takes it as its own.
+	Account string
+}
+
+// Listing is the answer to Reader.Stacks.
+type Listing struct {
+	// Stacks holds, by the name asked for, each stack that exists. It may hold
+	// other stacks too, by their names.
+	Stacks map[string]Stack
+	// Complete says that Stacks holds every stack of the account and region.
+	Complete bool
+}
+
+// Reader reads one account and region. It changes nothing.
+type Reader interface {
+	// Account returns the id of the account that the credentials lead to. It is
+	// asked for once, and other calls do not wait for it.
+	Account(ctx context.Context) (string, error)
+	// Stacks finds the named stacks as they are now, in as few calls as it can:
+	// by listing the region when that is cheaper and allowed, otherwise by name.
+	Stacks(ctx context.Context, names []string) (Listing, error)
+	// AllStacks lists every stack that is not deleted.
+	AllStacks(ctx context.Context) ([]Stack, error)
+	// Stack reads one stack by name or id, settings included. A deleted stack is
+	// ErrNotFound.
+	Stack(ctx context.Context, nameOrID string) (Stack, error)
+	// Template returns the template as it was submitted. AWS gives "?" for each
+	// non-ASCII character.
+	Template(ctx context.Context, stackID string) (string, error)
+	// ProcessedTemplate returns the template after its transforms ran.
+	ProcessedTemplate(ctx context.Context, stackID string) (string, error)
+	// Policy returns the stack policy, or "" if there is none.
+	Policy(ctx context.Context, stackID string) (string, error)
+	Resources(ctx context.Context, stackID string) ([]Resource, error)
+	Exports(ctx context.Context) ([]Export, error)
+	// Importers returns the names of the stacks that import an export.
+	Importers(ctx context.Context, export string) ([]string, error)
+	// SSMValue reads an SSM parameter, optionally as name:version, and never
+	// decrypts. Concurrent reads share calls. A missing one is ErrNotFound.
+	SSMValue(ctx context.Context, name string) (string, error)
+	// RemoteTemplate reads the object at an s3:// or https:// S3 address.
+	RemoteTemplate(ctx context.Context, url string) ([]byte, error)
+	// ObjectURL returns the https:// address that CloudFormation needs for an
+	// object, with the bucket's own region and partition. If the bucket's region
+	// cannot be read, it is taken to be the target's.
+	ObjectURL(ctx context.Context, bucket, key string) (string, error)
+}
+
+// Inspector answers the questions that no plan needs.
+type Inspector interface {
+	// Validate asks the service whether it accepts a template's syntax.
+	Validate(ctx context.Context, template TemplateSource) error
+	// Drift runs drift detection and returns the resources that have drifted.
+	Drift(ctx context.Context, stackID string) ([]Drift, error)
+	// LastFailure explains the stack's latest operation, if that failed.
+	LastFailure(ctx context.Context, stack Stack) (*Failure, error)
+	// Logs returns a Lambda function's log lines, oldest first.
+	Logs(ctx context.Context, query LogQuery) ([]LogLine, error)
+	// Keys returns the current credentials, for a hook's environment.
+	Keys(ctx context.Context) (Keys, error)
+}
+
+// Writer changes one account and region. A method that starts an operation
+// returns once the service has accepted it. If it cannot tell whether the
+// service did, its error is ErrUnknownOutcome.
+type Writer interface {
+	Create(ctx context.Context, request Request) (Operation, error)
+	// Update returns ErrNoChanges when the service finds nothing to do.
+	Update(ctx context.Context, before Stack, request Request) (Operation, error)
+	// Delete takes the logical ids to leave behind, for a stack in DELETE_FAILED.
+	Delete(ctx context.Context, before Stack, token string, retain []string) (Operation, error)
+	Cancel(ctx context.Context, before Stack, token string) (Operation, error)
+	// Recover continues a failed rollback, or rolls back a stack that failed with
+	// rollback off.
+	Recover(ctx context.Context, before Stack, token string, skip []string) (Operation, error)
+	SetProtection(ctx context.Context, stackID string, on bool) error
+	SetPolicy(ctx context.Context, stackID, policy string) error
+
+	// Preview makes a change set named after request.Token and waits for it.
+	// before is nil for a stack that does not exist. With nothing to change it
+	// returns ErrNoChanges. After any error it has left nothing behind.
+	Preview(ctx context.Context, before *Stack, request Request) (ChangeSet, error)
+	Execute(ctx context.Context, before Stack, set ChangeSet, request Request) (Operation, error)
+	// Discard deletes a change set, and the empty stack if Preview made one.
+	Discard(ctx context.Context, set ChangeSet) error
+
+	// Wait follows an operation to its end, passing on its events, oldest first
+	// and each once, as far as the rate limit leaves room to read them. An error
+	// means that the end was not seen.
+	Wait(ctx context.Context, operation Operation, onEvent func(Event)) (Outcome, error)
+	// Started reports whether the service ever accepted the request with this
+	// token for the stack.
+	Started(ctx context.Context, stackID, token string) (bool, error)
+
+	// Upload stores an object unless its key exists, and reports whether it did.
+	// Keys are made from content. open is called only if the object is needed.
+	Upload(ctx context.Context, bucket, key string, open func() (io.ReadSeekCloser, error)) (bool, error)
+}
+
+// Provider is one account and region.
+type Provider interface {
+	Reader
+	Inspector
+	Writer
+}
+
+// ObjectStore is a bucket that is written only conditionally. A version is an
+// ETag.
+type ObjectStore interface {
+	// Get returns ErrNotFound for a missing key.
+	Get(ctx context.Context, key string) (data []byte, version string, err error)
+	// Put stores data, encrypted at rest, if the key is at ifVersion, where ""
+	// means absent. Otherwise it returns ErrConflict.
+	Put(ctx context.Context, key string, data []byte, ifVersion string) (version string, err error)
+	// List returns the keys that start with prefix.
+	List(ctx context.Context, prefix string) ([]string, error)
+}

@@ -1,0 +1,67 @@
+package state
+
+import (
+	"time"
+
+	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/providers"
+)
+
+// Key is where a stack lives. Records are kept by place and not by id, so a
+// stack that is renamed or moved leaves an orphan behind.
+type Key struct {
+	Account string `json:"account"`
+	Region  string `json:"region"`
+	Name    string `json:"name"`
+}
+
+func (k Key) String() string { return k.Account + "/" + k.Region + "/" + k.Name }
+
+// Record is what is remembered of one stack. It holds no secret.
+type Record struct {
+	Key         Key               `json:"key"`
+	ID          string            `json:"id"`
+	Credentials stack.Credentials `json:"credentials,omitzero"`
+	// Needs holds the stacks that it depended on when it was last applied.
+	Needs []Key `json:"needs,omitempty"`
+
+	// Stack is the stack as it was last seen, less its secret values.
+	Stack providers.Stack `json:"stack,omitzero"`
+	// Deployment is what Stack was deployed from. It is true only while the live
+	// stack is the same revision as Stack.
+	Deployment *Deployment `json:"deployment,omitempty"`
+	// Policy is the stack policy as it was last seen, if it ever was.
+	Policy *string `json:"policy,omitempty"`
+
+	// Intent is an operation whose end has not been recorded.
+	Intent *Intent `json:"intent,omitempty"`
+	// OwesHook says that the after_apply hook has yet to succeed.
+	OwesHook bool `json:"owes_hook,omitempty"`
+}
+
+// Deployment is what a stack was deployed from, beyond what AWS reads back.
+type Deployment struct {
+	Template string `json:"template"`
+	// ReadBack says that the templates came from AWS, with "?" for non-ASCII text.
+	ReadBack bool `json:"read_back,omitempty"`
+	// Nested holds the templates of nested stacks, by paths such as "Parent.Child".
+	Nested map[string]string `json:"nested,omitempty"`
+	// Parameters holds the values as sent, without the NoEcho ones.
+	Parameters map[string]string `json:"parameters,omitempty"`
+	Secrets    *Digest           `json:"secrets,omitempty"`
+	// Conditions lets the template be evaluated without its secrets.
+	Conditions map[string]bool `json:"conditions,omitempty"`
+	// Lookups holds the SSM values and stack outputs that AWS read for it.
+	Lookups map[string]string `json:"lookups,omitempty"`
+	// Declined identifies an edit in which AWS found nothing to do.
+	Declined string `json:"declined,omitempty"`
+}
+
+// Intent is committed before the call that it describes.
+type Intent struct {
+	Kind  providers.Kind `json:"kind"`
+	Token string         `json:"token"`
+	Since time.Time      `json:"since"`
+	// Deployment becomes the record's own if the operation succeeds.
+	Deployment *Deployment `json:"deployment,omitempty"`
+}
