@@ -1,0 +1,171 @@
+package artifact
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// maxBytes is the most that S3 takes in one upload.
+	maxBytes = 5 << 30
+	// maxEntries counts the files and folders of one artifact.
+	maxEntries = 500_000
+	bufferSize = 64 << 10
+)
+
+func errTooBig(path string) error {
+	return fmt.Errorf("%s holds more than %d GiB; upload it yourself and name its S3 location", path, maxBytes>>30)
+}
+
+func errNotAFile(path string) error {
+	return fmt.Errorf("%s is neither a file nor a folder; move it out of the way", path)
+}
+
+// fileSum is all that counts about a file: not its times, its owner or the rest of its mode.
+type fileSum struct {
+	digest     [sha256.Size]byte
+	size       int64
+	executable bool
+}
+
+// entry is a file of an archive.
+type entry struct {
+	name, path string
+	fileSum
+}
+
+// digestOf names an archive by what it holds, so that a key needs no compression.
+func digestOf(entries []entry) [sha256.Size]byte {
+	hash := sha256.New()
+	for _, entry := range entries {
+		fmt.Fprintf(hash, "%s\x00%t\x00%s", entry.name, entry.executable, entry.digest[:])
+	}
+	return [sha256.Size]byte(hash.Sum(nil))
+}
+
+// readFile sums a file while it copies it to the writer that open, if given, returns.
+func readFile(path string, buffer []byte, open func(executable bool) (io.Writer, error)) (fileSum, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return fileSum{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return fileSum{}, err
+	}
+	if info.Size() > maxBytes {
+		return fileSum{}, errTooBig(path)
+	}
+	// Windows has no run bit, and a function's bootstrap needs one.
+	sum := fileSum{executable: info.Mode()&0o111 != 0 || runtime.GOOS == "windows"}
+	hash := sha256.New()
+	var out io.Writer = hash
+	if open != nil {
+		copied, err := open(sum.executable)
+		if err != nil {
+			return fileSum{}, err
+		}
+		out = io.MultiWriter(hash, copied)
+	}
+	// The limit also hides the file's own WriteTo, which would ignore the buffer.
+	sum.size, err = io.CopyBuffer(out, io.LimitReader(file, maxBytes+1), buffer)
+	hash.Sum(sum.digest[:0])
+	return sum, err
+}
+
+func (p *Packer) sum(path string) (fileSum, error) {
+	return p.files.get(path, func() (fileSum, error) {
+		buffer := <-p.buffers
+		if buffer == nil {
+			buffer = make([]byte, bufferSize)
+		}
+		defer func() { p.buffers <- buffer }()
+		return readFile(path, buffer, nil)
+	})
+}
+
+func (p *Packer) sumEntries(entries []entry) error {
+	var group errgroup.Group
+	workers := min(runtime.GOMAXPROCS(0), len(entries))
+	for worker := range workers {
+		group.Go(func() (err error) {
+			for i := worker; i < len(entries) && err == nil; i += workers {
+				entries[i].fileSum, err = p.sum(entries[i].path)
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// listEntries lists, by name, the files below a folder, or a lone file.
+func listEntries(path string) ([]entry, error) {
+	var l lister
+	if err := l.visit(path, ""); err != nil {
+		return nil, err
+	}
+	if len(l.entries) == 0 {
+		return nil, errors.New("the folder holds no files; build it first")
+	}
+	slices.SortFunc(l.entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	return l.entries, nil
+}
+
+type lister struct {
+	entries []entry
+	parents []fs.FileInfo
+	seen    int
+}
+
+// visit follows symbolic links, as the AWS CLI does.
+func (l *lister) visit(path, name string) error {
+	info, err := os.Stat(path)
+	switch {
+	case name != "" && errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s is a link to nothing; remove or mend it", path)
+	case err != nil:
+		return err
+	case info.Mode().IsRegular():
+		l.entries = append(l.entries, entry{name: cmp.Or(name, filepath.Base(path)), path: path})
+		return nil
+	case !info.IsDir():
+		return errNotAFile(path)
+	case slices.ContainsFunc(l.parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
+		return fmt.Errorf("%s leads back to a folder that holds it; remove the link", path)
+	}
+	children, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	if l.seen += len(children); l.seen > maxEntries {
+		return fmt.Errorf("the folder holds more than %d files; name a narrower one, or a zip file", maxEntries)
+	}
+	l.parents = append(l.parents, info)
+	defer func() { l.parents = l.parents[:len(l.parents)-1] }()
+	for _, child := range children {
+		childPath, childName := filepath.Join(path, child.Name()), strings.TrimPrefix(name+"/"+child.Name(), "/")
+		switch {
+		case child.Name() == ".git" || child.Name() == ".kloi":
+			// These differ between checkouts and runs, and are nobody's code.
+		case child.Type().IsRegular():
+			l.entries = append(l.entries, entry{name: childName, path: childPath})
+		default:
+			if err := l.visit(childPath, childName); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

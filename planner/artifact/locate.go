@@ -1,0 +1,108 @@
+package artifact
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/kloi/kloi/providers/template"
+)
+
+// span is the bytes that a location takes the place of, and the text to put around it.
+type span struct {
+	start, end    int
+	before, after string
+}
+
+// locator turns the parser's lines and columns into byte offsets. It only moves forward.
+type locator struct {
+	text                 string
+	breaks               string
+	offset, line, column int
+}
+
+func newLocator(text string) *locator {
+	l := &locator{text: text, breaks: "\n\r\u0085\u2028\u2029", line: 1, column: 1}
+	if json.Valid([]byte(text)) {
+		l.breaks = "\n"
+	}
+	return l
+}
+
+func (l *locator) seek(node *template.Node) int {
+	for l.offset < len(l.text) && (l.line < node.Line || (l.line == node.Line && l.column < node.Column)) {
+		char, size := utf8.DecodeRuneInString(l.text[l.offset:])
+		l.offset += size
+		l.column++
+		if strings.ContainsRune(l.breaks, char) && (char != '\r' || !strings.HasPrefix(l.text[l.offset:], "\n")) {
+			l.line, l.column = l.line+1, 1
+		}
+	}
+	return l.offset
+}
+
+func (l *locator) find(ref reference) (span, error) {
+	start := l.seek(ref.node)
+	rest := l.text[start:]
+	if ref.node.Kind == template.MapNode {
+		return l.newProperty(start, ref.node)
+	}
+	length := scalarLength(rest, ref.written)
+	if length == 0 {
+		return span{}, errors.New("the path cannot be rewritten as it is spelled; write it as plain or quoted text, with no tag or anchor")
+	}
+	return span{start: start, end: start + length}, nil
+}
+
+// newProperty makes room for CodeUri as the first key of the map at start.
+func (l *locator) newProperty(start int, properties *template.Node) (span, error) {
+	rest := l.text[start:]
+	switch {
+	case strings.HasPrefix(rest, "{"):
+		return span{start + 1, start + 1, `"` + codeURI + `": `, ", "}, nil
+	case strings.HasPrefix(strings.TrimLeft(rest, `"'`), properties.Fields[0].Key):
+		newline := "\n"
+		if strings.Contains(l.text, "\r\n") {
+			newline = "\r\n"
+		}
+		return span{start, start, codeURI + ": ", newline + strings.Repeat(" ", properties.Column-1)}, nil
+	}
+	return span{}, errors.New("the function names no code; give it a CodeUri")
+}
+
+// scalarLength measures the scalar that text starts with, which reads as value. It gives 0 if there is none.
+func scalarLength(text, value string) int {
+	switch {
+	case text == "":
+		return 0
+	case text[0] == '"' || text[0] == '\'':
+		return quotedLength(text)
+	}
+	rest := text
+	if text[0] == '|' || text[0] == '>' {
+		_, rest, _ = strings.Cut(text, "\n")
+	}
+	// Folding changes only the white space between words.
+	for word := range strings.FieldsSeq(value) {
+		var found bool
+		if rest, found = strings.CutPrefix(strings.TrimLeftFunc(rest, unicode.IsSpace), word); !found {
+			return 0
+		}
+	}
+	return len(text) - len(rest)
+}
+
+func quotedLength(text string) int {
+	quote := text[0]
+	for i := 1; i < len(text); i++ {
+		switch {
+		case quote == '"' && text[i] == '\\', quote == '\'' && strings.HasPrefix(text[i:], "''"):
+			i++
+		case text[i] == quote:
+			return i + 1
+		}
+	}
+	return 0
+}

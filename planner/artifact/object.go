@@ -1,0 +1,173 @@
+package artifact
+
+import (
+	"archive/zip"
+	"bufio"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Object is something to upload. Equal keys mean equal content.
+type Object struct {
+	Key string
+	// Source is the local path, or "template".
+	Source string
+	// Size is that of the content before it is zipped. Seek in what Open returns for the length of the upload.
+	Size int64
+	// Open returns the bytes to upload. It fails if the source has changed since it was scanned.
+	Open func() (io.ReadSeekCloser, error)
+}
+
+func keyOf(digest [sha256.Size]byte, extension string) string {
+	return fmt.Sprintf("kloi/%x%s", digest, extension)
+}
+
+// TemplateObject returns a template's text as an object.
+func TemplateObject(text string) Object {
+	return Object{
+		Key: keyOf(sha256.Sum256([]byte(text)), ".template"), Source: "template", Size: int64(len(text)),
+		Open: func() (io.ReadSeekCloser, error) { return textReader{strings.NewReader(text)}, nil },
+	}
+}
+
+type textReader struct{ *strings.Reader }
+
+func (textReader) Close() error { return nil }
+
+// source is a local path, and whether a lone file there is to be zipped.
+type source struct {
+	path    string
+	archive bool
+}
+
+func (p *Packer) object(from source) (Object, error) {
+	return p.objects.get(from, func() (Object, error) {
+		info, err := os.Stat(from.path)
+		switch {
+		case err != nil:
+			return Object{}, err
+		case !info.IsDir() && !info.Mode().IsRegular():
+			return Object{}, errNotAFile(from.path)
+		case info.IsDir() || (from.archive && !isZip(from.path)):
+			return p.zipObject(from.path)
+		}
+		return p.fileObject(from.path)
+	})
+}
+
+// isZip goes by content, so that a jar, war or wheel is uploaded as it is.
+func isZip(path string) bool {
+	archive, err := zip.OpenReader(path)
+	if err == nil {
+		archive.Close()
+	}
+	return err == nil
+}
+
+func (p *Packer) fileObject(path string) (Object, error) {
+	sum, err := p.sum(path)
+	if err != nil {
+		return Object{}, err
+	}
+	write := func(out io.Writer) ([sha256.Size]byte, error) {
+		now, err := readFile(path, nil, func(bool) (io.Writer, error) { return out, nil })
+		return now.digest, err
+	}
+	return snapshot(path, plainExtension(path), sum.size, sum.digest, write), nil
+}
+
+// plainExtension keeps an extension that is safe in a URL: Glue and Beanstalk read it.
+func plainExtension(path string) string {
+	extension := strings.ToLower(filepath.Ext(path))
+	if len(extension) < 2 || strings.Trim(extension[1:], "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+		return ""
+	}
+	return extension
+}
+
+func (p *Packer) zipObject(path string) (Object, error) {
+	entries, err := listEntries(path)
+	if err != nil {
+		return Object{}, err
+	}
+	if err := p.sumEntries(entries); err != nil {
+		return Object{}, err
+	}
+	var size int64
+	for _, entry := range entries {
+		size += entry.size
+	}
+	if size > maxBytes {
+		return Object{}, errTooBig(path)
+	}
+	write := func(out io.Writer) ([sha256.Size]byte, error) {
+		now, err := listEntries(path)
+		if err == nil {
+			err = writeZip(out, now)
+		}
+		return digestOf(now), err
+	}
+	return snapshot(path, ".zip", size, digestOf(entries), write), nil
+}
+
+// writeZip also fills in each entry's sum, from the very bytes that it writes.
+func writeZip(out io.Writer, entries []entry) error {
+	archive := zip.NewWriter(out)
+	buffer := make([]byte, bufferSize)
+	for i, entry := range entries {
+		var err error
+		entries[i].fileSum, err = readFile(entry.path, buffer, func(executable bool) (io.Writer, error) {
+			// A month after the format's first day, so that no time zone puts it before.
+			header := &zip.FileHeader{Name: entry.name, Method: zip.Deflate, Modified: time.Date(1980, 2, 1, 0, 0, 0, 0, time.UTC)}
+			header.SetMode(0o644)
+			if executable {
+				header.SetMode(0o755)
+			}
+			return archive.CreateHeader(header)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// snapshot returns an object that is read from a temporary copy, so that an
+// edit during the upload cannot put other content under its key.
+func snapshot(path, extension string, size int64, digest [sha256.Size]byte, write func(io.Writer) ([sha256.Size]byte, error)) Object {
+	fill := func(file *os.File) error {
+		out := bufio.NewWriterSize(file, bufferSize)
+		now, err := write(out)
+		if err != nil {
+			return fmt.Errorf("packaging %s: %w", path, err)
+		}
+		if now != digest {
+			return fmt.Errorf("%s has changed since it was planned; let its build finish, then run again", path)
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+		_, err = file.Seek(0, io.SeekStart)
+		return err
+	}
+	return Object{Key: keyOf(digest, extension), Source: path, Size: size, Open: func() (io.ReadSeekCloser, error) {
+		file, err := os.CreateTemp("", "kloi-artifact-")
+		if err != nil {
+			return nil, fmt.Errorf("packaging %s: %w", path, err)
+		}
+		if err := fill(file); err != nil {
+			return nil, errors.Join(err, temporary{file}.Close())
+		}
+		return temporary{file}, nil
+	}}
+}
+
+type temporary struct{ *os.File }
+
+func (t temporary) Close() error { return errors.Join(t.File.Close(), os.Remove(t.Name())) }
