@@ -22,6 +22,8 @@ const (
 	leasePoll   = time.Second
 )
 
+const maxCollisions = 100
+
 var (
 	errTaken     = errors.New("another run took it, or `kloi unlock` freed it")
 	errLeaseForm = errors.New("it is damaged; free it with `kloi unlock`")
@@ -81,10 +83,12 @@ func (l *lease) acquire(ctx context.Context, deadline time.Time, dead *Holder) e
 		if current.Holder == nil || time.Since(since) >= takeAfter ||
 			dead != nil && dead.Host == l.holder.Host && dead.same(*current.Holder) {
 			l.version = version
-			if err := l.write(ctx, &l.holder); !errors.Is(err, errTaken) {
-				return err
+			err := l.write(ctx, &l.holder)
+			// Two writes that collide can both lose.
+			if errors.Is(err, errTaken) || errors.Is(err, providers.ErrConflict) && l.serial < maxCollisions {
+				continue
 			}
-			continue
+			return err
 		}
 		// The holder's clock is only a hint that the lease is worth watching.
 		looksDead := versions == 1 && time.Since(current.Written) >= takeAfter
