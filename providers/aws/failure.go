@@ -1,0 +1,173 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/kloi/kloi/providers"
+)
+
+// maxNesting bounds every descent into nested stacks.
+const maxNesting = 32
+
+func (p *provider) LastFailure(ctx context.Context, stack providers.Stack) (*providers.Failure, error) {
+	// A healthy stack has a reason when a delete of it was refused.
+	suspect := stack.Status.Failed() || isRollback(stack.Status) || stack.Status.Healthy() && stack.Reason != ""
+	if !suspect {
+		return nil, nil
+	}
+	// A rollback that was asked for separately is not where the trouble began.
+	begins := func(e event) bool { return e.OfStack && e.Status.Busy() && !isRollback(e.Status) }
+	passedBeginning := false
+	events := p.history(stack.ID)
+	err := events.read(ctx, forStatus, func(e event) bool {
+		passedBeginning = passedBeginning || begins(e)
+		return passedBeginning && e.settles()
+	})
+	if err != nil {
+		return nil, err
+	}
+	start := len(events.list)
+	for i, e := range slices.Backward(events.list) {
+		if begins(e) {
+			start = i
+		} else if e.settles() && start < len(events.list) {
+			break
+		}
+	}
+	own := events.list[start:]
+	refusedDelete := len(own) > 0 && own[0].Status == providers.DeleteInProgress
+	if !stack.Status.Failed() && !isRollback(stack.Status) && !refusedDelete {
+		return nil, nil
+	}
+	return p.explain(ctx, stack, own), nil
+}
+
+func isRollback(status providers.Status) bool { return strings.Contains(string(status), "ROLLBACK") }
+
+// explain returns the first real cause among a failed operation's events. What
+// cannot be read costs detail, never the failure itself.
+func (p *provider) explain(ctx context.Context, stack providers.Stack, events []event) *providers.Failure {
+	if failure := p.cause(ctx, stack.ID, events, 0); failure != nil {
+		return failure
+	}
+	reason := "the stack ended in " + string(stack.Status)
+	switch {
+	case stack.Status == providers.DeleteComplete:
+		reason = "someone else deleted the stack"
+	case !isNoise(stack.Reason):
+		reason = stack.Reason
+	case slices.ContainsFunc(events, func(e event) bool { return isRollback(e.Status) }):
+		reason = "the operation was cancelled, and " + reason
+	}
+	return &providers.Failure{Reason: reason}
+}
+
+// cause returns nil if the events name none.
+func (p *provider) cause(ctx context.Context, stackID string, events []event, depth int) *providers.Failure {
+	for i, e := range events {
+		// Of the stack's own events, those that turn the operation round give reasons.
+		turns := e.OfStack && i > 0 && (isRollback(e.Status) || e.settles() && e.Status != providers.DeleteComplete)
+		if !turns && !e.Status.Failed() || isNoise(e.Reason) && (e.OfStack || e.Reason != "") {
+			continue
+		}
+		if mentionsValidation(e.Reason) {
+			in := cloudformation.DescribeEventsInput{StackName: &stackID}
+			if id := events[0].operationID; id != "" {
+				in = cloudformation.DescribeEventsInput{OperationId: &id}
+			}
+			if failure := p.validationFailure(ctx, in); failure != nil {
+				return failure
+			}
+		}
+		if e.OfStack {
+			return &providers.Failure{Reason: strings.TrimSpace(e.Reason)}
+		}
+		if e.Type == stackType && depth < maxNesting {
+			if failure := p.nestedCause(ctx, events, e, depth); failure != nil {
+				return failure
+			}
+		}
+		return &providers.Failure{Resource: e.Resource, Type: e.Type, Reason: cmp.Or(e.Reason, string(e.Status))}
+	}
+	return nil
+}
+
+// isNoise spots the reasons of bystanders, and those that say nothing.
+func isNoise(reason string) bool {
+	reason = strings.ToLower(strings.TrimRight(reason, ". "))
+	return reason == "" || reason == "user initiated" ||
+		strings.HasPrefix(reason, "resource ") && (strings.HasSuffix(reason, " cancelled") || strings.HasSuffix(reason, " canceled")) &&
+			strings.Count(reason, " ") == 2
+}
+
+// nestedCause reads the child by id, which still answers after a rollback has
+// deleted it.
+func (p *provider) nestedCause(ctx context.Context, events []event, failed event, depth int) *providers.Failure {
+	childID := failed.physicalID
+	for _, e := range events {
+		if !isID(childID) && !e.OfStack && e.Resource == failed.Resource {
+			childID = e.physicalID
+		}
+	}
+	if !isID(childID) {
+		return nil
+	}
+	began := events[0]
+	child := p.history(childID)
+	if child.read(ctx, forStatus, func(e event) bool { return e.Time.Before(began.Time) }) != nil {
+		return nil
+	}
+	start := child.indexOf(began.token)
+	if start < 0 {
+		start = slices.IndexFunc(child.list, func(e event) bool { return e.OfStack && e.Status.Busy() && !e.Time.Before(began.Time) })
+	}
+	if start < 0 {
+		return nil
+	}
+	failure := p.cause(ctx, childID, child.list[start:], depth+1)
+	if failure != nil {
+		failure.Resource = strings.TrimSuffix(failed.Resource+"."+failure.Resource, ".")
+		failure.Type = cmp.Or(failure.Type, stackType)
+	}
+	return failure
+}
+
+func mentionsValidation(reason string) bool {
+	return strings.Contains(reason, "EarlyValidation") || strings.Contains(reason, "DescribeEvents")
+}
+
+// validationFailure returns the first pre-deployment check that failed, or nil.
+// Only DescribeEvents has the details.
+func (p *provider) validationFailure(ctx context.Context, in cloudformation.DescribeEventsInput) *providers.Failure {
+	in.Filters = &types.EventFilter{FailedEvents: new(true)}
+	events, _ := allPages(ctx, func(ctx context.Context, token *string) ([]types.OperationEvent, *string, error) {
+		in.NextToken = token
+		out, err := invoke(ctx, p, p.read("DescribeEvents", aws.ToString(in.StackName)), (*api).DescribeEvents, &in)
+		if err != nil {
+			return nil, nil, err
+		}
+		return out.OperationEvents, out.NextToken, nil
+	})
+	var first *types.OperationEvent
+	for _, e := range events { // newest first
+		failed := e.EventType == types.EventTypeValidationError && e.ValidationFailureMode != types.HookFailureModeWarn
+		if failed && (first == nil || aws.ToString(e.OperationId) == aws.ToString(first.OperationId)) {
+			first = &e
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	reason := cmp.Or(aws.ToString(first.ValidationStatusReason), aws.ToString(first.ValidationName))
+	if path := aws.ToString(first.ValidationPath); path != "" {
+		reason += " (at " + path + ")"
+	}
+	return &providers.Failure{Resource: aws.ToString(first.LogicalResourceId), Type: aws.ToString(first.ResourceType), Reason: reason}
+}

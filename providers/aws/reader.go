@@ -1,0 +1,83 @@
+package aws
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/kloi/kloi/providers"
+)
+
+func (p *provider) Template(ctx context.Context, stackID string) (string, error) {
+	return p.template(ctx, stackID, types.TemplateStageOriginal)
+}
+
+func (p *provider) ProcessedTemplate(ctx context.Context, stackID string) (string, error) {
+	return p.template(ctx, stackID, types.TemplateStageProcessed)
+}
+
+func (p *provider) template(ctx context.Context, stackID string, stage types.TemplateStage) (string, error) {
+	out, err := invoke(ctx, p, p.read("GetTemplate", stackID), (*api).GetTemplate,
+		&cloudformation.GetTemplateInput{StackName: &stackID, TemplateStage: stage})
+	if err != nil {
+		return "", err
+	}
+	return aws.ToString(out.TemplateBody), nil
+}
+
+func (p *provider) Policy(ctx context.Context, stackID string) (string, error) {
+	out, err := invoke(ctx, p, p.read("GetStackPolicy", stackID), (*api).GetStackPolicy,
+		&cloudformation.GetStackPolicyInput{StackName: &stackID})
+	if err != nil {
+		return "", err
+	}
+	return aws.ToString(out.StackPolicyBody), nil
+}
+
+func (p *provider) Resources(ctx context.Context, stackID string) ([]providers.Resource, error) {
+	return allPages(ctx, func(ctx context.Context, token *string) ([]providers.Resource, *string, error) {
+		out, err := invoke(ctx, p, p.read("ListStackResources", stackID), (*api).ListStackResources,
+			&cloudformation.ListStackResourcesInput{StackName: &stackID, NextToken: token})
+		if err != nil {
+			return nil, nil, err
+		}
+		return mapped(out.StackResourceSummaries, func(r types.StackResourceSummary) providers.Resource {
+			return providers.Resource{
+				ID:         aws.ToString(r.LogicalResourceId),
+				Type:       aws.ToString(r.ResourceType),
+				PhysicalID: aws.ToString(r.PhysicalResourceId),
+				Status:     providers.Status(r.ResourceStatus),
+				Reason:     aws.ToString(r.ResourceStatusReason),
+			}
+		}), out.NextToken, nil
+	})
+}
+
+func (p *provider) Exports(ctx context.Context) ([]providers.Export, error) {
+	return allPages(ctx, func(ctx context.Context, token *string) ([]providers.Export, *string, error) {
+		out, err := invoke(ctx, p, p.read("ListExports", ""), (*api).ListExports, &cloudformation.ListExportsInput{NextToken: token})
+		if err != nil {
+			return nil, nil, err
+		}
+		return mapped(out.Exports, func(e types.Export) providers.Export {
+			return providers.Export{Name: aws.ToString(e.Name), Value: aws.ToString(e.Value), StackID: aws.ToString(e.ExportingStackId)}
+		}), out.NextToken, nil
+	})
+}
+
+func (p *provider) Importers(ctx context.Context, export string) ([]string, error) {
+	return allPages(ctx, func(ctx context.Context, token *string) ([]string, *string, error) {
+		out, err := invoke(ctx, p, p.read("ListImports", export), (*api).ListImports,
+			&cloudformation.ListImportsInput{ExportName: &export, NextToken: token})
+		if strings.Contains(details(err).message, "is not imported by any stack") {
+			return nil, nil, nil
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		return out.Imports, out.NextToken, nil
+	})
+}

@@ -1,0 +1,191 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/kloi/kloi/providers"
+)
+
+// reading is a stack as one call described it.
+type reading struct {
+	providers.Stack
+	alias string
+	// operations are the ids of its latest operations, if the service tells.
+	operations []string
+}
+
+// keys returns all that the stack answers to.
+func (r reading) keys() []string {
+	if r.alias == "" {
+		return []string{r.ID, r.Name}
+	}
+	return []string{r.ID, r.Name, r.alias}
+}
+
+// changedAt is when a stack's latest create or update began.
+func changedAt(stack providers.Stack) time.Time {
+	if stack.Updated.IsZero() {
+		return stack.Created
+	}
+	return stack.Updated
+}
+
+func (p *provider) Stacks(ctx context.Context, names []string) (providers.Listing, error) {
+	result := providers.Listing{Stacks: map[string]providers.Stack{}}
+	if len(names) == 0 {
+		return result, nil
+	}
+	found, err := p.live.batcher.ask(ctx, names)
+	if err != nil {
+		return providers.Listing{}, err
+	}
+	// Many callers that ask for one stack each should not each get a copy of all.
+	if result.Complete = found.listing.complete && len(names) > 1; result.Complete {
+		for _, stack := range found.listing.index {
+			result.Stacks[stack.Name] = stack.Stack
+		}
+	}
+	for name, stack := range found.stacks {
+		if stack.Status != providers.DeleteComplete {
+			result.Stacks[name] = stack.Stack
+		}
+	}
+	return result, nil
+}
+
+func (p *provider) AllStacks(ctx context.Context) ([]providers.Stack, error) {
+	all, err := allPages(ctx, p.livePage)
+	return mapped(all, func(r reading) providers.Stack { return r.Stack }), err
+}
+
+// Stack shares a listing with reads that come at the same time. If the listing
+// leaves out Protected the stack is read again by itself, so it is always set.
+func (p *provider) Stack(ctx context.Context, nameOrID string) (providers.Stack, error) {
+	stack, err := p.live.one(ctx, nameOrID)
+	if err == nil && stack.Protected == nil {
+		stack, err = p.describe(ctx, nameOrID)
+	}
+	if err == nil && stack.Status == providers.DeleteComplete {
+		return providers.Stack{}, noSuchStack(nameOrID)
+	}
+	return stack.Stack, err
+}
+
+// describe reads one stack. By id, it finds a deleted one too.
+func (p *provider) describe(ctx context.Context, nameOrID string) (reading, error) {
+	out, err := invoke(ctx, p, p.read("DescribeStacks", nameOrID), (*api).DescribeStacks,
+		&cloudformation.DescribeStacksInput{StackName: &nameOrID})
+	if errors.Is(err, providers.ErrNotFound) {
+		p.seen.Delete(nameOrID)
+	}
+	if err != nil {
+		return reading{}, err
+	}
+	if len(out.Stacks) == 0 {
+		return reading{}, &callError{call: "DescribeStacks " + shortName(nameOrID), message: errEmptyReply.Error(), retry: lost}
+	}
+	stack := p.note(readStack(out.Stacks[0]))
+	if stack.Protected == nil {
+		stack.Protected = new(false)
+	}
+	return stack, nil
+}
+
+func (p *provider) livePage(ctx context.Context, token *string) ([]reading, *string, error) {
+	out, err := invoke(ctx, p, p.read("DescribeStacks", ""), (*api).DescribeStacks,
+		&cloudformation.DescribeStacksInput{NextToken: token})
+	if err != nil {
+		return nil, nil, err
+	}
+	stacks := make([]reading, 0, len(out.Stacks))
+	for _, stack := range out.Stacks {
+		if stack.StackStatus != types.StackStatusDeleteComplete {
+			stacks = append(stacks, p.note(readStack(stack)))
+		}
+	}
+	return stacks, optional(aws.ToString(out.NextToken)), nil
+}
+
+// dyingPage lists deletions. That a stack is missing from livePage is no proof
+// that it was deleted; this is.
+func (p *provider) dyingPage(ctx context.Context, token *string) ([]reading, *string, error) {
+	out, err := invoke(ctx, p, p.read("ListStacks", ""), (*api).ListStacks, &cloudformation.ListStacksInput{
+		NextToken:         token,
+		StackStatusFilter: []types.StackStatus{types.StackStatusDeleteInProgress, types.StackStatusDeleteComplete},
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return mapped(out.StackSummaries, func(s types.StackSummary) reading {
+		return readStack(types.Stack{
+			StackId: s.StackId, StackName: s.StackName, StackStatus: s.StackStatus, StackStatusReason: s.StackStatusReason,
+			ParentId: s.ParentId, CreationTime: s.CreationTime, LastUpdatedTime: s.LastUpdatedTime,
+		})
+	}), optional(aws.ToString(out.NextToken)), nil
+}
+
+// note remembers whether a stack exists.
+func (p *provider) note(stack reading) reading {
+	if stack.Status == providers.DeleteComplete {
+		p.seen.Delete(stack.Name)
+	} else {
+		p.seen.LoadOrStore(stack.Name, true)
+	}
+	return stack
+}
+
+func (p *provider) hasSeen(name string) bool {
+	_, ok := p.seen.Load(name)
+	return ok
+}
+
+func readStack(s types.Stack) reading {
+	stack := providers.Stack{
+		ID:          aws.ToString(s.StackId),
+		Name:        aws.ToString(s.StackName),
+		Status:      providers.Status(s.StackStatus),
+		Reason:      aws.ToString(s.StackStatusReason),
+		ParentID:    aws.ToString(s.ParentId),
+		Created:     aws.ToTime(s.CreationTime),
+		Updated:     aws.ToTime(s.LastUpdatedTime),
+		ServiceRole: aws.ToString(s.RoleARN),
+		Protected:   s.EnableTerminationProtection,
+	}
+	stack.Notifications = append(stack.Notifications, s.NotificationARNs...)
+	for _, capability := range s.Capabilities {
+		stack.Capabilities = append(stack.Capabilities, string(capability))
+	}
+	for _, parameter := range s.Parameters {
+		put(&stack.Parameters, parameter.ParameterKey, aws.ToString(parameter.ParameterValue))
+		if parameter.ResolvedValue != nil {
+			put(&stack.Resolved, parameter.ParameterKey, *parameter.ResolvedValue)
+		}
+	}
+	for _, output := range s.Outputs {
+		put(&stack.Outputs, output.OutputKey, providers.Output{
+			Value:       aws.ToString(output.OutputValue),
+			Export:      aws.ToString(output.ExportName),
+			Description: aws.ToString(output.Description),
+		})
+	}
+	for _, tag := range s.Tags {
+		put(&stack.Tags, tag.Key, aws.ToString(tag.Value))
+	}
+	operations := mapped(s.LastOperations, func(o types.OperationEntry) string { return aws.ToString(o.OperationId) })
+	return reading{stack, aws.ToString(s.AliasName), operations}
+}
+
+// put makes the map on first use, so that an empty one is nil, as it is after a
+// trip through the state file.
+func put[V any](m *map[string]V, key *string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[aws.ToString(key)] = value
+}

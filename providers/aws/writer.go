@@ -1,0 +1,178 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/kloi/kloi/providers"
+)
+
+func (p *provider) Create(ctx context.Context, request providers.Request) (providers.Operation, error) {
+	in := &cloudformation.CreateStackInput{
+		StackName:          &request.Name,
+		ClientRequestToken: optional(request.Token),
+		Parameters:         parametersOf(request),
+		Capabilities:       capabilitiesOf(request),
+		Tags:               tagsOf(request),
+		NotificationARNs:   request.Notifications,
+		RoleARN:            optional(request.ServiceRole),
+		DisableRollback:    ifTrue(request.DisableRollback),
+		StackPolicyBody:    optional(request.Policy),
+
+		EnableTerminationProtection: ifTrue(request.Protected),
+	}
+	in.TemplateBody, in.TemplateURL = sourceOf(request.Template)
+	if request.TimeoutMinutes > 0 {
+		in.TimeoutInMinutes = new(int32(request.TimeoutMinutes))
+	}
+	operation := providers.Operation{Kind: providers.Create, Token: request.Token}
+	out, err := invoke(ctx, p, p.submit("CreateStack", request), (*api).CreateStack, in)
+	if err == nil {
+		operation.StackID = *out.StackId
+		p.seen.Store(request.Name, true)
+	}
+	return p.settle(ctx, operation, request.Name, err)
+}
+
+func (p *provider) Update(ctx context.Context, before providers.Stack, request providers.Request) (providers.Operation, error) {
+	in := &cloudformation.UpdateStackInput{
+		StackName:          new(cmp.Or(before.ID, request.Name)),
+		ClientRequestToken: optional(request.Token),
+		Parameters:         parametersOf(request),
+		Capabilities:       capabilitiesOf(request),
+		Tags:               tagsOf(request),
+		NotificationARNs:   request.Notifications,
+		RoleARN:            optional(request.ServiceRole),
+		DisableRollback:    ifTrue(request.DisableRollback),
+	}
+	in.TemplateBody, in.TemplateURL = sourceOf(request.Template)
+	operation := operationOn(before, providers.Update, request.Token)
+	out, err := invoke(ctx, p, p.submit("UpdateStack", request), (*api).UpdateStack, in)
+	if err == nil {
+		operation.StackID = *out.StackId
+		p.operationIDs.Store(operation.StackID+operation.Token, aws.ToString(out.OperationId))
+	}
+	return p.settle(ctx, operation, request.Name, err)
+}
+
+func (p *provider) Delete(ctx context.Context, before providers.Stack, token string, retain []string) (providers.Operation, error) {
+	_, err := invoke(ctx, p, p.write("DeleteStack", before.ID), (*api).DeleteStack, &cloudformation.DeleteStackInput{
+		StackName: &before.ID, ClientRequestToken: optional(token), RetainResources: unlessEmpty(retain),
+	})
+	return p.settle(ctx, operationOn(before, providers.Delete, token), before.Name, err)
+}
+
+func (p *provider) Cancel(ctx context.Context, before providers.Stack, token string) (providers.Operation, error) {
+	_, err := invoke(ctx, p, p.write("CancelUpdateStack", before.ID), (*api).CancelUpdateStack,
+		&cloudformation.CancelUpdateStackInput{StackName: &before.ID, ClientRequestToken: optional(token)})
+	return p.settle(ctx, operationOn(before, providers.Rollback, token), before.Name, err)
+}
+
+func (p *provider) Recover(ctx context.Context, before providers.Stack, token string, skip []string) (providers.Operation, error) {
+	var err error
+	switch paused := before.Status == providers.UpdateFailed || before.Status == providers.CreateFailed; {
+	case paused && len(skip) > 0:
+		return providers.Operation{}, fmt.Errorf("stack %s is %s: resources can be skipped only after a rollback has failed",
+			before.Name, before.Status)
+	case paused:
+		_, err = invoke(ctx, p, p.write("RollbackStack", before.ID), (*api).RollbackStack,
+			&cloudformation.RollbackStackInput{StackName: &before.ID, ClientRequestToken: optional(token)})
+	default:
+		_, err = invoke(ctx, p, p.write("ContinueUpdateRollback", before.ID), (*api).ContinueUpdateRollback,
+			&cloudformation.ContinueUpdateRollbackInput{
+				StackName: &before.ID, ClientRequestToken: optional(token), ResourcesToSkip: unlessEmpty(skip),
+			})
+	}
+	return p.settle(ctx, operationOn(before, providers.Rollback, token), before.Name, err)
+}
+
+func (p *provider) SetProtection(ctx context.Context, stackID string, on bool) error {
+	_, err := invoke(ctx, p, p.write("UpdateTerminationProtection", stackID), (*api).UpdateTerminationProtection,
+		&cloudformation.UpdateTerminationProtectionInput{StackName: &stackID, EnableTerminationProtection: &on})
+	return unlessSeen(err)
+}
+
+func (p *provider) SetPolicy(ctx context.Context, stackID, policy string) error {
+	_, err := invoke(ctx, p, p.write("SetStackPolicy", stackID), (*api).SetStackPolicy,
+		&cloudformation.SetStackPolicyInput{StackName: &stackID, StackPolicyBody: &policy})
+	return unlessSeen(err)
+}
+
+func operationOn(before providers.Stack, kind providers.Kind, token string) providers.Operation {
+	return providers.Operation{Kind: kind, StackID: before.ID, Token: token, Before: before}
+}
+
+// submit describes a call that carries a request.
+func (p *provider) submit(name string, request providers.Request) call {
+	c := p.write(name, request.Name)
+	c.secrets = secretsOf(request)
+	return c
+}
+
+// secretsOf returns what a message about the request must not quote.
+func secretsOf(request providers.Request) []string {
+	secrets := []string{request.Template.Body}
+	for _, value := range request.Parameters {
+		if value != request.Name {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
+func sourceOf(template providers.TemplateSource) (body, url *string) {
+	if template.URL != "" {
+		return nil, &template.URL
+	}
+	return &template.Body, nil
+}
+
+func parametersOf(request providers.Request) []types.Parameter {
+	var parameters []types.Parameter
+	for _, key := range slices.Sorted(maps.Keys(request.Parameters)) {
+		if !slices.Contains(request.Previous, key) {
+			parameters = append(parameters, types.Parameter{ParameterKey: &key, ParameterValue: new(request.Parameters[key])})
+		}
+	}
+	for _, key := range request.Previous {
+		parameters = append(parameters, types.Parameter{ParameterKey: &key, UsePreviousValue: new(true)})
+	}
+	return parameters
+}
+
+func capabilitiesOf(request providers.Request) []types.Capability {
+	return mapped(unlessEmpty(request.Capabilities), func(name string) types.Capability { return types.Capability(name) })
+}
+
+// tagsOf keeps nil, which leaves the tags alone, apart from empty, which clears them.
+func tagsOf(request providers.Request) []types.Tag {
+	if request.Tags == nil {
+		return nil
+	}
+	tags := []types.Tag{}
+	for _, key := range slices.Sorted(maps.Keys(request.Tags)) {
+		tags = append(tags, types.Tag{Key: &key, Value: new(request.Tags[key])})
+	}
+	return tags
+}
+
+func ifTrue(flag bool) *bool {
+	if !flag {
+		return nil
+	}
+	return &flag
+}
+
+func unlessEmpty(list []string) []string {
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
