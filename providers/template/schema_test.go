@@ -1,0 +1,147 @@
+package template_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kloi/kloi/providers/template"
+)
+
+func schemaOf(t *testing.T, resourceType string) *template.Schema {
+	t.Helper()
+	schema, found := template.Lookup("AWS::" + resourceType)
+	if !found {
+		t.Fatalf("no schema for %s", resourceType)
+	}
+	return schema
+}
+
+func TestLookupFindsEveryLineOfBothFiles(t *testing.T) {
+	keywords := strings.Fields(`stateful stateless snapshot name ref arn attributes lists stable unstable follows
+		always conditional never if-added if-removed in-place keyed policy`)
+	for _, file := range []string{"schema_table.txt", "schema_curated.txt"} {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(text)) {
+			name, clauses, _ := strings.Cut(strings.TrimSpace(line), " ")
+			if name == "" || name == "#" {
+				continue
+			}
+			if _, found := template.Lookup(name); !found {
+				t.Errorf("%s: %s is not found", file, name)
+			}
+			for clause := range strings.SplitSeq(clauses, ";") {
+				if words := strings.Fields(clause); len(words) > 0 && !slices.Contains(keywords, words[0]) {
+					t.Errorf("%s: %s has the unknown clause %q", file, name, clause)
+				}
+			}
+		}
+	}
+	for _, name := range []string{"", "#", "AWS::S3::Bucke", "AWS::S3::Bucket stable", "Custom::Thing", "AWS::Serverless::Function", "A::A::A", "Z::Z::Z"} {
+		if _, found := template.Lookup(name); found {
+			t.Errorf("%q is found", name)
+		}
+	}
+}
+
+func TestWhatHoldsDataAndWhatKeepsIt(t *testing.T) {
+	for _, c := range []struct {
+		resourceType       string
+		stateful, snapshot bool
+	}{
+		{"RDS::DBInstance", true, true}, {"DocDB::DBCluster", true, true}, {"EC2::Volume", true, true},
+		{"S3::Bucket", true, false}, {"DynamoDB::Table", true, false}, {"ECR::Repository", true, false},
+		{"Route53::HostedZone", true, false}, {"Serverless::SimpleTable", true, false},
+		{"CloudFormation::Stack", false, false}, {"Lambda::Function", false, false},
+	} {
+		if got := schemaOf(t, c.resourceType).Stateful; got != c.stateful {
+			t.Errorf("%s: stateful is %t", c.resourceType, got)
+		}
+		for policy, want := range map[template.Policy]bool{"Delete": false, "Retain": true, "RetainExceptOnCreate": true, "Snapshot": c.snapshot} {
+			if got := policy.Keeps("AWS::" + c.resourceType); got != want {
+				t.Errorf("%s: %s keeps it: %t", c.resourceType, policy, got)
+			}
+		}
+	}
+}
+
+func TestOnlyUniqueNamesCount(t *testing.T) {
+	for resourceType, want := range map[string]string{
+		"S3::Bucket": "BucketName", "SQS::Queue": "QueueName", "IAM::Role": "RoleName", "RDS::DBInstance": "DBInstanceIdentifier",
+		"Lambda::Permission": "", "Lambda::Version": "", "Lambda::LayerVersion": "", "ECS::TaskDefinition": "",
+		"Route53::RecordSet": "", "Route53::HostedZone": "", "Batch::JobDefinition": "", "Cognito::UserPool": "",
+	} {
+		if got := schemaOf(t, resourceType).NameProperty; got != want {
+			t.Errorf("%s: got %q, want %q", resourceType, got, want)
+		}
+	}
+}
+
+func TestStableAttributes(t *testing.T) {
+	for _, c := range []struct{ resourceType, stable, moving string }{
+		{"EC2::LaunchTemplate", "LaunchTemplateId", "LatestVersionNumber"},
+		{"EC2::Instance", "PrivateIp", "PublicIp"},
+		{"EC2::Subnet", "CidrBlock", "NoSuchAttribute"},
+		{"SSM::Parameter", "", "Value"},
+		{"RDS::DBInstance", "Endpoint.Address", "Endpoint.Port"},
+		{"Cognito::UserPoolClient", "ClientId", "Name"},
+		{"IAM::User", "", "Arn"},
+		{"ElasticLoadBalancingV2::LoadBalancer", "DNSName", "SecurityGroups"},
+	} {
+		if schema := schemaOf(t, c.resourceType); !schema.Stable(c.stable) || schema.Stable(c.moving) {
+			t.Errorf("%s: want %q stable and %q not", c.resourceType, c.stable, c.moving)
+		}
+	}
+	if schemaOf(t, "Batch::JobDefinition").Stable("") {
+		t.Error("the Ref of a job definition holds its revision, so it moves")
+	}
+}
+
+func propertiesOf(t *testing.T, properties string) template.Value {
+	t.Helper()
+	return evaluateResource(t, "DynamoDB::Table", "Properties: {"+properties+"}").Resources[0].Properties
+}
+
+func TestAnAttributeMovesOnlyWithItsProperty(t *testing.T) {
+	table := schemaOf(t, "DynamoDB::Table")
+	before := propertiesOf(t, "StreamSpecification: {StreamViewType: KEYS_ONLY}")
+	if !table.StableBetween("StreamArn", before, propertiesOf(t, "StreamSpecification: {StreamViewType: KEYS_ONLY}, TableClass: STANDARD")) {
+		t.Error("the stream moved with the table's class")
+	}
+	if table.StableBetween("StreamArn", before, propertiesOf(t, "StreamSpecification: {StreamViewType: NEW_IMAGE}")) {
+		t.Error("the stream stayed when its view changed")
+	}
+}
+
+func TestReplacesAboveAndBelowAProperty(t *testing.T) {
+	one, two := template.String("one"), template.String("two")
+	if got := schemaOf(t, "DynamoDB::Table").Replaces([]string{"KeySchema", "*", "AttributeName"}, one, two); got != template.Always {
+		t.Errorf("below a create-only property: got %q", got)
+	}
+	cluster, path := schemaOf(t, "MSK::Cluster"), []string{"BrokerNodeGroupInfo"}
+	before := propertiesOf(t, "ClientSubnets: [one], InstanceType: a")
+	for _, c := range []struct {
+		after template.Value
+		want  template.Replacement
+	}{
+		{propertiesOf(t, "ClientSubnets: [one], InstanceType: b"), template.Never},
+		{propertiesOf(t, "ClientSubnets: [two], InstanceType: a"), template.Always},
+		{template.Value{}, template.Always},
+		{template.Unknown(template.Cause{Certain: true}), template.Conditional},
+	} {
+		if got := cluster.Replaces(path, before, c.after); got != c.want {
+			t.Errorf("to %s: got %q, want %q", c.after, got, c.want)
+		}
+	}
+}
+
+func BenchmarkSchemaLookup(b *testing.B) {
+	for b.Loop() {
+		template.Lookup("AWS::RDS::DBInstance")
+		template.Lookup("AWS::EC2::Subnet")
+	}
+}
