@@ -33,7 +33,7 @@ func (p *provider) Preview(ctx context.Context, before *providers.Stack, request
 		return set, nil
 	}
 	if set.ID != "" {
-		if left := p.Discard(lasting, set); left != nil {
+		if left := p.discard(lasting, set); left != nil {
 			err = fmt.Errorf("%w; its change set was left behind: %s", err, left.Error())
 		}
 	}
@@ -148,7 +148,7 @@ func (p *provider) describeChangeSet(ctx context.Context, id string, token *stri
 func (p *provider) awaitChangeSet(ctx context.Context, id string) (out *cloudformation.DescribeChangeSetOutput, err error) {
 	err = p.until(ctx, func(age time.Duration) (bool, error) {
 		out, err = p.describeChangeSet(ctx, id, nil)
-		if errors.Is(err, providers.ErrNotFound) && age < p.pool.pace.patience/6 {
+		if errors.Is(err, providers.ErrNotFound) && age < p.pool.pace.lag {
 			return false, nil // a new one may take a moment to show
 		}
 		return err == nil && out.Status != types.ChangeSetStatusCreatePending && out.Status != types.ChangeSetStatusCreateInProgress, err

@@ -18,11 +18,15 @@ import (
 func (p *provider) Discard(ctx context.Context, set providers.ChangeSet) error {
 	ctx, cancel := outlive(ctx)
 	defer cancel()
+	return p.discard(ctx, set)
+}
+
+func (p *provider) discard(ctx context.Context, set providers.ChangeSet) error {
 	err := p.until(ctx, func(age time.Duration) (bool, error) {
 		_, err := invoke(ctx, p, p.write("DeleteChangeSet", set.ID), (*api).DeleteChangeSet,
 			&cloudformation.DeleteChangeSetInput{ChangeSetName: &set.ID})
 		switch {
-		case errors.Is(err, providers.ErrBusy) && age < p.pool.pace.patience/2:
+		case errors.Is(err, providers.ErrBusy) && age < p.pool.pace.patience:
 			return false, nil // one that is still being made cannot be deleted
 		case errors.Is(err, providers.ErrNotFound):
 			return true, nil

@@ -192,7 +192,7 @@ func (e *callError) readFault(err error) {
 		e.retry = unsent
 	case failedToSend:
 		e.retry = lost
-	case unreadable && e.status < 300:
+	case e.status/100 == 2, unreadable && e.status == 0:
 		e.retry, e.message = lost, "the reply could not be read"
 	case isNetwork, errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, errEmptyReply), errors.Is(err, errSilent):
 		e.retry = lost

@@ -36,6 +36,8 @@ type history struct {
 	// list is oldest first.
 	list []event
 	seen map[string]bool
+	// partial says that there are older events than those in list.
+	partial bool
 }
 
 func (p *provider) history(stackID string) *history {
@@ -91,6 +93,9 @@ func (h *history) read(ctx context.Context, class priority, done enough) error {
 			}
 			fresh = append(fresh, e)
 		}
+	}
+	if len(h.list) == 0 {
+		h.partial = aws.ToString(token) != ""
 	}
 	// What lies behind the oldest event already held is not new.
 	for i, e := range slices.Backward(fresh) {

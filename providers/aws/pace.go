@@ -17,18 +17,22 @@ type pace struct {
 	linger time.Duration
 	// backoff is the pause before a first retry.
 	backoff time.Duration
-	// patience is how long reads may contradict an accepted write before they
-	// are no longer put down to staleness.
-	patience time.Duration
+	// Reads can contradict an accepted write. lag is the longest that this is
+	// expected to last, and patience the longest that it is waited out.
+	lag, patience time.Duration
 }
 
 func newPace(options Options) pace {
 	p := pace{
 		quick: 250 * time.Millisecond, young: 21 * time.Second, slow: 4500 * time.Millisecond,
-		linger: 2 * time.Millisecond, backoff: 100 * time.Millisecond, patience: time.Minute,
+		linger: 2 * time.Millisecond, backoff: 100 * time.Millisecond,
+		lag: 10 * time.Second, patience: time.Minute,
 	}
 	if options.Simulated != nil {
-		p = pace{quick: time.Millisecond, slow: 250 * time.Millisecond, backoff: time.Millisecond, patience: 6 * time.Second}
+		p = pace{
+			quick: time.Millisecond, slow: 250 * time.Millisecond, backoff: time.Millisecond,
+			lag: time.Second, patience: 6 * time.Second,
+		}
 	}
 	if options.Poll > 0 {
 		p.fixed = options.Poll

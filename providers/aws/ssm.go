@@ -2,8 +2,11 @@ package aws
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -32,9 +35,21 @@ func (p *provider) serveParameters(ctx context.Context, batch []*question[string
 	for _, q := range batch {
 		questions[q.asked] = append(questions[q.asked], q)
 	}
+	// Not every service says which version a value answers to, so names with a
+	// version go apart from those without.
+	var plain, pinned []string
+	for _, name := range slices.Sorted(maps.Keys(questions)) {
+		if strings.Contains(path.Base(name), ":") {
+			pinned = append(pinned, name)
+		} else {
+			plain = append(plain, name)
+		}
+	}
 	var calls sync.WaitGroup
-	for names := range slices.Chunk(slices.Sorted(maps.Keys(questions)), parametersPerCall) {
-		calls.Go(func() { p.answerParameters(ctx, names, questions) })
+	for _, group := range [][]string{plain, pinned} {
+		for names := range slices.Chunk(group, parametersPerCall) {
+			calls.Go(func() { p.answerParameters(ctx, names, questions) })
+		}
 	}
 	calls.Wait()
 }
@@ -75,9 +90,10 @@ func (p *provider) getParameters(ctx context.Context, names []string) (*ssm.GetP
 
 func parameterValue(out *ssm.GetParametersOutput, name string) (string, error) {
 	for _, parameter := range out.Parameters {
-		selector := aws.ToString(parameter.Selector)
-		if name == aws.ToString(parameter.Name)+selector || name == aws.ToString(parameter.ARN)+selector {
-			return aws.ToString(parameter.Value), nil
+		for _, base := range []string{aws.ToString(parameter.Name), aws.ToString(parameter.ARN)} {
+			if name == base+aws.ToString(parameter.Selector) || name == fmt.Sprint(base, ":", parameter.Version) {
+				return aws.ToString(parameter.Value), nil
+			}
 		}
 	}
 	failure := &callError{call: "SSM parameter " + name, message: "the reply left it out"}

@@ -108,7 +108,10 @@ func (t *trail) deliver() {
 // locate returns the operation's first event, or -1 if it is not there yet.
 func (t *trail) locate() int {
 	op := t.operation
-	if start := t.indexOf(op.Token); start >= 0 {
+	switch start := t.indexOf(op.Token); {
+	case start == 0 && t.partial:
+		return -1 // it may begin on an older page, which search reads
+	case start >= 0:
 		return start
 	}
 	// A cancel, or a delete that meets another, joins an operation under way and

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -107,46 +106,6 @@ func (w *waiter) poll(ctx context.Context, alone bool, age time.Duration) (*prov
 	return w.investigate(ctx, stack)
 }
 
-// provesEnd reports whether the status alone shows that the operation succeeded.
-func (w *waiter) provesEnd(stack reading) bool {
-	switch w.Kind {
-	case providers.Create:
-		return stack.Status == providers.CreateComplete
-	case providers.Delete:
-		return stack.Status == providers.DeleteComplete
-	case providers.Update:
-		return stack.Status == providers.UpdateComplete && w.operationID != nil && w.Before.ID != "" &&
-			stack.Updated.After(w.Before.Updated) && !w.namesAnother(stack)
-	case providers.Foreign:
-		stale := stack.Updated.Before(w.Before.Updated) || stack.Status == providers.ReviewInProgress && w.Before.Status.Busy()
-		return !stack.Status.Busy() && !stale
-	}
-	return false
-}
-
-// namesAnother reports whether the stack's latest operation is known not to be ours.
-func (w *waiter) namesAnother(stack reading) bool {
-	return w.operationID != nil && *w.operationID != "" && len(stack.operations) > 0 &&
-		!slices.Contains(stack.operations, *w.operationID)
-}
-
-// looksForeign reports whether a busy stack may have moved on to another operation.
-func (w *waiter) looksForeign(stack reading) bool {
-	if w.Kind == providers.Foreign {
-		return false
-	}
-	if w.lastBusy.ID != "" {
-		return !stack.Updated.Equal(w.lastBusy.Updated) || verb(stack.Status) != verb(w.lastBusy.Status)
-	}
-	return w.namesAnother(stack) || w.Kind != providers.Rollback && verb(stack.Status) != string(w.Kind)
-}
-
-// verb returns the first word of a status, in lower case like a Kind.
-func verb(status providers.Status) string {
-	word, _, _ := strings.Cut(string(status), "_")
-	return strings.ToLower(word)
-}
-
 // confirm passes on the last events of a success, if there is room to read them.
 func (w *waiter) confirm(ctx context.Context, stack reading) (*providers.Stack, error) {
 	t := w.trail
@@ -181,24 +140,24 @@ func (w *waiter) investigate(ctx context.Context, stack reading) (*providers.Sta
 	}
 	switch {
 	case w.Kind == providers.Foreign:
-	case t.ended() && w.isCurrent(stack):
-		if t.followed() {
-			return w.overtaken(stack.Stack), nil
-		}
-		if stack.Status == t.last().Status {
+	case t.ended():
+		current := w.isCurrent(stack)
+		if current && !t.followed() && stack.Status == t.last().Status {
 			return &stack.Stack, nil
 		}
-	case t.ended():
+		// A success must wait for a reading with its outputs. A failure need not.
+		if failed := !succeeded(w.Kind, t.last().Status); t.followed() && (current || failed) || failed && w.restless() {
+			return w.asLeft(stack.Stack), nil
+		}
 	case stack.Status.Busy():
-	case t.blind || w.puzzledFor() > w.provider.pool.pace.patience/6:
+	case t.blind || w.restless():
 		// The events are of no help, so the status has to do.
 		sure := t.blind || t.found() || w.Before.ID != "" || w.Kind == providers.Create
 		if moved && sure && !w.namesAnother(stack) {
 			return &stack.Stack, nil
 		}
 		// A delete or a recovery that fails can leave the stack just as it was.
-		if w.Kind != providers.Update && w.lastBusy.ID != "" && stack.SameRevision(w.Before) &&
-			w.puzzledFor() > w.provider.pool.pace.patience/6 {
+		if w.Kind != providers.Update && w.lastBusy.ID != "" && stack.SameRevision(w.Before) && w.restless() {
 			return &stack.Stack, nil
 		}
 	}
@@ -209,40 +168,10 @@ func (w *waiter) investigate(ctx context.Context, stack reading) (*providers.Sta
 	return nil, w.puzzled(fmt.Errorf("stack %s is %s and shows no end of the %s", stack.Name, stack.Status, w.Kind))
 }
 
-// hasMoved reports whether a reading is newer than the stack before the operation.
-func (w *waiter) hasMoved(stack reading) bool {
-	if w.Kind == providers.Update && w.Before.ID != "" {
-		return stack.Updated.After(w.Before.Updated)
-	}
-	return stack.Status != providers.ReviewInProgress && !stack.SameRevision(w.Before) && !stack.Updated.Before(w.Before.Updated)
-}
-
-// isCurrent reports whether a reading is at least as new as the operation that
-// the events show ended. A stale one would give the outputs from before it.
-func (w *waiter) isCurrent(stack reading) bool {
-	t := w.trail
-	first := t.list[t.start]
-	switch {
-	case w.Kind == providers.Create:
-		return stack.Status != providers.ReviewInProgress && stack.Status != providers.CreateInProgress
-	case w.Kind != providers.Update, first.token == "": // a service without tokens keeps no reliable times either
-		return true
-	case first.operationID != "" && slices.Contains(stack.operations, first.operationID):
-		return !t.followed() || !stack.Status.Busy()
-	case stack.Status.Busy() && t.followed(): // it may be our own update, read late
-		return stack.Updated.After(first.Time) && !stack.Updated.Before(t.last().Time) || verb(stack.Status) == "delete"
-	case first.operationID != "" && len(stack.operations) > 0 && !t.followed() && t.last().Status == providers.UpdateComplete:
-		return false
-	case w.Before.ID != "":
-		return stack.Updated.After(w.Before.Updated) || !stack.Updated.Before(first.Time)
-	}
-	return t.start == 0 || !stack.Updated.Before(t.list[t.start-1].Time)
-}
-
-// overtaken returns the stack as our operation left it, when another has
-// followed. Its update time is ours, so that nobody takes the other's work for
+// asLeft returns the stack as our operation left it, from a reading of some
+// other time. Its update time is ours, so that nobody takes the other's work for
 // the revision that we deployed.
-func (w *waiter) overtaken(stack providers.Stack) *providers.Stack {
+func (w *waiter) asLeft(stack providers.Stack) *providers.Stack {
 	if stack.Status == providers.DeleteComplete {
 		return &stack
 	}
@@ -254,11 +183,9 @@ func (w *waiter) overtaken(stack providers.Stack) *providers.Stack {
 	return &stack
 }
 
-func (w *waiter) puzzledFor() time.Duration {
-	if w.puzzledSince.IsZero() {
-		return 0
-	}
-	return time.Since(w.puzzledSince)
+// restless reports whether it is time to make do with weaker evidence.
+func (w *waiter) restless() bool {
+	return !w.puzzledSince.IsZero() && time.Since(w.puzzledSince) > w.provider.pool.pace.lag
 }
 
 // puzzled returns nil for as long as err can be put down to stale reads.
@@ -266,7 +193,7 @@ func (w *waiter) puzzled(err error) error {
 	if w.puzzledSince.IsZero() {
 		w.puzzledSince = time.Now()
 	}
-	if w.puzzledFor() < w.provider.pool.pace.patience {
+	if time.Since(w.puzzledSince) < w.provider.pool.pace.patience {
 		return nil
 	}
 	return unknownOutcome(err)
