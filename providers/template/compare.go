@@ -1,0 +1,250 @@
+package template
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// CompareOptions tune Compare.
+type CompareOptions struct {
+	// Stack prefixes the sources of causes: "vpc" gives "vpc.Subnet".
+	Stack string
+	// Masked says that before was read back from AWS, so a "?" in it matches any
+	// non-ASCII character in after; Diff.Masked then says whether that happened.
+	Masked bool
+}
+
+// address is a resource's place among the nested stacks.
+type address struct{ scope, id string }
+
+func addressOf(symbol Symbol) address {
+	return choose(symbol.Kind == ResourceSymbol, address{symbol.Scope, symbol.Name}, address{})
+}
+
+type comparer struct {
+	matcher
+	stack   string
+	diff    Diff
+	schemas map[string]*Schema
+	// before holds the deployed resources, with what is provable of their references filled in.
+	before map[address]*Resource
+	fates  map[address]*fate
+	// generated, when set, stands for whatever a macro generates.
+	generated Value
+}
+
+func newComparer(options CompareOptions) *comparer {
+	return &comparer{matcher: matcher{masked: options.Masked}, stack: options.Stack,
+		schemas: map[string]*Schema{}, before: map[address]*Resource{}, fates: map[address]*fate{}}
+}
+
+// schema returns nil for a type that the table lacks.
+func (c *comparer) schema(resourceType string) *Schema {
+	schema, looked := c.schemas[resourceType]
+	if !looked {
+		schema, _ = Lookup(resourceType)
+		c.schemas[resourceType] = schema
+	}
+	return schema
+}
+
+// Compare says what an update from before to after does, following each
+// replacement through the resources, nested stacks and outputs that use it.
+// before is nil for a create, and after is nil for a delete.
+func Compare(before, after *Evaluated, options CompareOptions) Diff {
+	c := newComparer(options)
+	c.wary = true
+	outputs := c.stacks(c.recall(before), cmp.Or(after, &Evaluated{}))
+	c.diff.Outputs = append(outputs, c.diff.Outputs...)
+	c.diff.Masked = c.sawMask
+	return c.diff
+}
+
+// recall returns the deployed stack with what is provable filled in: fixed names and nested stacks' outputs.
+func (c *comparer) recall(before *Evaluated) *Evaluated {
+	if before == nil {
+		return &Evaluated{}
+	}
+	recalled := *before
+	recalled.Resources, recalled.Outputs = nil, nil
+	for _, original := range before.Resources {
+		resource, err := original.resolve(c.deployed)
+		if err != nil {
+			resource = new(*original)
+		} else if resource == nil {
+			continue
+		}
+		c.before[address{before.scope, resource.ID}] = resource
+		if resource.Child != nil {
+			resource.Child = c.recall(resource.Child)
+		}
+		recalled.Resources = append(recalled.Resources, resource)
+	}
+	for _, original := range before.Outputs {
+		if output, err := original.resolve(c.deployed); err != nil {
+			recalled.Outputs = append(recalled.Outputs, original)
+		} else if output != nil {
+			recalled.Outputs = append(recalled.Outputs, *output)
+		}
+	}
+	return &recalled
+}
+
+// stacks compares one stack, recording its resources' changes and returning its outputs'.
+func (c *comparer) stacks(before, after *Evaluated) []OutputChange {
+	start := len(c.diff.Resources)
+	partial := cmp.Or(after.partial, before.partial)
+	if partial != "" {
+		c.diff.Opaque = append(c.diff.Opaque, choose(after.scope == "", partial, "in nested stack "+after.scope+", "+partial))
+	}
+	for _, resource := range after.Resources {
+		if resource = c.foresee(resource); resource != nil {
+			c.follow(address{after.scope, resource.ID}, resource)
+		}
+	}
+	for _, resource := range before.Resources {
+		if place := (address{before.scope, resource.ID}); c.fates[place] == nil {
+			c.remove(place, resource, ResourceChange{Certain: after.partial == "", Why: after.partial})
+		}
+	}
+	if after.template != nil && after.template.lenient() && len(c.diff.Resources) > start {
+		c.generated = Unknown(Cause{Source: cmp.Or(dot(c.stack, after.scope), "this stack"), Why: "has resources that only its transform knows"})
+		defer func() { c.generated = Value{} }()
+	}
+	return c.outputs(before, after)
+}
+
+// foresee fills in what is known of the resources that come first. It returns nil if that switches the resource off.
+func (c *comparer) foresee(resource *Resource) *Resource {
+	resolved, err := resource.resolve(c.desired)
+	if err == nil {
+		return resolved
+	}
+	// The functions will fail, but that is for AWS to say: compare with what they were given.
+	resolved, _ = resource.resolve(c.blurred)
+	return cmp.Or(resolved, resource)
+}
+
+// follow compares a resource that the desired stack has, and records its fate for those that use it.
+func (c *comparer) follow(place address, after *Resource) {
+	before := c.before[place]
+	change, changed := c.resource(before, after)
+	change.ID = dot(place.scope, place.id)
+	fate := &fate{before: before, after: after, change: change}
+	c.fates[place] = fate
+	position := len(c.diff.Resources)
+	if changed {
+		c.diff.Resources = append(c.diff.Resources, change)
+	}
+	if change.Action == Remove {
+		// Its condition may turn false. If it does not, the next plan compares what it holds.
+		c.removeContents(before, change)
+		return
+	}
+	if after.Type != nestedStackType || change.OldType != "" {
+		return
+	}
+	if insideChanges := c.nested(fate); insideChanges && !changed {
+		inside := c.diff.Resources[position:]
+		c.diff.Resources = slices.Insert(c.diff.Resources, position, ResourceChange{
+			ID: change.ID, Type: after.Type, Action: Modify, Why: "what it holds changes",
+			Certain: len(inside) == 0 || slices.ContainsFunc(inside, func(change ResourceChange) bool { return change.Certain }),
+		})
+	}
+}
+
+// nested compares what a nested stack holds, and reports whether any of it changes.
+func (c *comparer) nested(f *fate) bool {
+	for _, side := range []*Resource{f.after, f.before} {
+		if side != nil && side.Child == nil {
+			c.diff.Opaque = append(c.diff.Opaque, fmt.Sprintf("nested stack %s cannot be compared: %v", f.change.ID, side.ChildErr))
+			return false
+		}
+	}
+	before, after, start := &Evaluated{}, f.after.Child, len(c.diff.Resources)
+	if f.before != nil {
+		before = f.before.Child
+	}
+	f.outputs = map[string]Value{}
+	changed := false
+	for _, output := range c.stacks(before, after) {
+		changed = changed || output.Changed
+		if output.After != nil {
+			f.outputs[output.Name] = output.After.Value
+		}
+		c.noteExport(f.change.ID, output)
+	}
+	changed = changed || len(c.diff.Resources) > start
+	if f.before != nil && after.template.lenient() && (changed || f.change.touched || !before.template.SameDocument(after.template)) {
+		c.diff.Opaque = append(c.diff.Opaque, fmt.Sprintf("nested stack %s changes and uses the transform %s", f.change.ID, after.template.macros[0]))
+	}
+	for i := start; f.after.Maybe && i < len(c.diff.Resources); i++ {
+		c.diff.Resources[i].Certain = false
+	}
+	return changed
+}
+
+func (c *comparer) noteExport(stack string, output OutputChange) {
+	if output.Before != nil && !output.Before.Export.Absent() || output.After != nil && !output.After.Export.Absent() {
+		output.Name = dot(stack, output.Name)
+		c.diff.Outputs = append(c.diff.Outputs, output)
+	}
+}
+
+// remove records a removal, on the terms of the removal that it is part of.
+func (c *comparer) remove(place address, resource *Resource, terms ResourceChange) {
+	change, _ := c.resource(resource, nil)
+	change.ID, change.Why = dot(place.scope, place.id), terms.Why
+	change.Certain, change.Kept = change.Certain && terms.Certain, change.Kept || terms.Kept
+	c.diff.Resources = append(c.diff.Resources, change)
+	c.removeContents(resource, change)
+}
+
+func (c *comparer) removeContents(stack *Resource, terms ResourceChange) {
+	if stack.Child == nil {
+		return
+	}
+	for _, resource := range stack.Child.Resources {
+		c.remove(address{stack.Child.scope, resource.ID}, resource, terms)
+	}
+	for _, output := range stack.Child.Outputs {
+		if !terms.Kept {
+			c.noteExport(terms.ID, OutputChange{Name: output.Name, Before: &output, Changed: true})
+		}
+	}
+}
+
+func (c *comparer) outputs(before, after *Evaluated) []OutputChange {
+	var changes []OutputChange
+	left := make(map[string]*Output, len(before.Outputs))
+	for i, output := range before.Outputs {
+		left[output.Name] = &before.Outputs[i]
+	}
+	for _, original := range after.Outputs {
+		output, err := original.resolve(c.desired)
+		if err != nil {
+			output, _ = original.resolve(c.blurred)
+			output = cmp.Or(output, &original)
+		}
+		if output != nil {
+			changes = append(changes, c.output(left[output.Name], output))
+			delete(left, output.Name)
+		}
+	}
+	for _, output := range before.Outputs {
+		if left[output.Name] != nil {
+			changes = append(changes, OutputChange{Name: output.Name, Before: left[output.Name], Changed: true})
+		}
+	}
+	return changes
+}
+
+func (c *comparer) output(before, after *Output) OutputChange {
+	change := OutputChange{Name: after.Name, Before: before, After: after, Changed: true}
+	if before != nil && c.same(before.condition, after.condition) {
+		change.Same = c.same(before.Value, after.Value)
+		change.Changed = !change.Same || !c.same(before.Export, after.Export) || !c.sameText(before.Description, after.Description)
+	}
+	return change
+}

@@ -1,0 +1,212 @@
+package template
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+)
+
+// CompareResource is Compare's step for one resource; the engine calls it with
+// resolved values. Either side may be nil. It reports whether anything changes.
+func CompareResource(before, after *Resource) (ResourceChange, bool) {
+	return newComparer(CompareOptions{}).resource(before, after)
+}
+
+func (c *comparer) resource(before, after *Resource) (ResourceChange, bool) {
+	if before == nil && after == nil {
+		return ResourceChange{}, false
+	}
+	subject := cmp.Or(after, before)
+	change := ResourceChange{ID: subject.ID, Type: subject.Type, Certain: !subject.Maybe}
+	switch {
+	case before == nil:
+		change.Action = Add
+	case after == nil:
+		change.Action, change.Kept = Remove, before.DeletionPolicy.Keeps(before.Type)
+	case before.Type != after.Type:
+		change.Action, change.OldType, change.Why, change.touched = Replace, before.Type, "its type changes", true
+		change.Kept, subject = after.UpdateReplacePolicy.Keeps(before.Type), before
+	default:
+		if c.modification(&change, before, after); change.Action == "" {
+			return ResourceChange{}, false
+		}
+	}
+	c.describeType(&change, subject)
+	return change, true
+}
+
+func (c *comparer) describeType(change *ResourceChange, resource *Resource) {
+	schema := c.schema(resource.Type)
+	// A nested stack's data is in its resources, which are listed if they can be.
+	change.Stateful = schema != nil && schema.Stateful && resource.Child == nil
+	change.UnknownType = !resource.isCustom() && (schema == nil || resource.isServerless())
+}
+
+func (c *comparer) modification(change *ResourceChange, before, after *Resource) {
+	change.Properties = c.properties(before, after)
+	change.touched = len(change.Properties) > 0
+	for _, attribute := range []struct {
+		name          string
+		before, after Value
+	}{
+		{"Metadata", before.Metadata, after.Metadata},
+		{"CreationPolicy", before.CreationPolicy, after.CreationPolicy},
+		{"UpdatePolicy", before.UpdatePolicy, after.UpdatePolicy},
+		{"DeletionPolicy", policyValue(before.onDelete, before.DeletionPolicy), policyValue(after.onDelete, after.DeletionPolicy)},
+		{"UpdateReplacePolicy", policyValue(before.onReplace, before.UpdateReplacePolicy), policyValue(after.onReplace, after.UpdateReplacePolicy)},
+	} {
+		c.differences(attribute.name, nil, attribute.before, attribute.after, func(_ []string, found PropertyChange) {
+			change.Properties = append(change.Properties, found)
+		})
+	}
+	if len(change.Properties) > 0 {
+		c.judge(change, before, after)
+	}
+	if !c.same(before.condition, after.condition) {
+		mayComeOrGo(change, before, after)
+	}
+}
+
+func policyValue(written Value, inForce Policy) Value {
+	return choose(written.Known(), String(string(inForce)), written)
+}
+
+// judge settles the action from the gravest of the differences.
+func (c *comparer) judge(change *ResourceChange, before, after *Resource) {
+	gravity := func(p PropertyChange) int {
+		switch {
+		case p.Replacement == Always:
+			return choose(p.certain, 4, 3)
+		case p.Replacement == Conditional:
+			return 2
+		}
+		return choose(p.After.origin() != nil, 1, 0)
+	}
+	gravest := slices.MaxFunc(change.Properties, func(a, b PropertyChange) int { return gravity(a) - gravity(b) })
+	change.Action = [...]Action{Modify, Modify, MayReplace, MayReplace, Replace}[gravity(gravest)]
+	change.Certain = change.Certain && slices.ContainsFunc(change.Properties, func(p PropertyChange) bool { return p.certain })
+	if cause := gravest.After.origin(); cause != nil {
+		change.Why = gravest.Path + comesFrom + cause.String()
+	} else if change.Action != Modify {
+		change.Why = gravest.changes()
+	}
+	if change.Action == Modify {
+		return
+	}
+	change.Kept = after.UpdateReplacePolicy.Keeps(after.Type)
+	if schema := c.schema(after.Type); schema != nil && schema.NameProperty != "" {
+		if name := after.Properties.Get(schema.NameProperty); !isUnset(name) && !name.has(mayVanish) && c.same(before.Properties.Get(schema.NameProperty), name) {
+			change.FixedName = name.String()
+		}
+	}
+}
+
+func (p PropertyChange) changes() string {
+	return p.Path + choose(p.certain, " changes", " may change")
+}
+
+// mayComeOrGo handles a resource whose condition is undecided, and not the same on both sides.
+func mayComeOrGo(change *ResourceChange, before, after *Resource) {
+	switch {
+	case change.Action == Replace || change.Action == MayReplace:
+		change.Kept = change.Kept && (!after.Maybe || before.DeletionPolicy.Keeps(before.Type))
+	case after.Maybe:
+		change.Action, change.Certain, change.Kept = Remove, false, before.DeletionPolicy.Keeps(before.Type)
+		change.Why = "its condition cannot be decided yet"
+		if cause := after.condition.origin(); cause != nil {
+			change.Why = "its condition" + comesFrom + cause.String()
+		}
+	case change.Action == "":
+		change.Action, change.Certain, change.Why = Add, false, "it is not known whether its condition held before"
+	}
+}
+
+// properties lists the differences in properties, each with whether it replaces the resource.
+func (c *comparer) properties(before, after *Resource) []PropertyChange {
+	var changes []PropertyChange
+	c.differences("Globals", nil, before.globals, after.globals, func(_ []string, found PropertyChange) { changes = append(changes, found) })
+	old, current := orEmpty(before.Properties), orEmpty(after.Properties)
+	if c.same(old, current) {
+		return changes
+	}
+	schema := &Schema{}
+	if known := c.schema(after.Type); known != nil {
+		schema = known.Under(after.UpdatePolicy)
+	}
+	property := func(path []string, old, current Value) {
+		first, gravest := len(changes), Never
+		c.differences(dot(path...), path, old, current, func(path []string, found PropertyChange) {
+			found.Path = cmp.Or(found.Path, "Properties")
+			// A custom resource's provider decides for itself whether to replace it.
+			found.Replacement = choose(after.isCustom(), Conditional, schema.Replaces(path, found.Before, found.After))
+			changes, gravest = append(changes, found), graver(gravest, found.Replacement)
+		})
+		if gravest == Never || after.isCustom() {
+			return
+		}
+		whole := schema.Replaces(path, old, current) // some rules need to see the whole property
+		for i := first; i < len(changes); i++ {
+			if verdict := changes[i].Replacement; verdict == gravest || graver(verdict, whole) == verdict {
+				changes[i].Replacement = whole
+			}
+		}
+	}
+	if !old.is(mapKind) || !current.is(mapKind) {
+		property(nil, old, current)
+		return changes
+	}
+	c.eachEntry(old, current, func(key string, old, current Value) bool {
+		property([]string{key}, old, current)
+		return true
+	})
+	return changes
+}
+
+func orEmpty(properties Value) Value {
+	if properties.Absent() {
+		return mapOf(nil, nil)
+	}
+	return properties
+}
+
+// differences finds the smallest parts that differ. shown is the path for people, and path for the schema.
+func (c *comparer) differences(shown string, path []string, before, after Value, found func([]string, PropertyChange)) {
+	switch {
+	case before.is(mapKind) && after.is(mapKind):
+		c.eachEntry(before, after, func(key string, before, after Value) bool {
+			c.differences(clip(dot(shown, clip(key))), append(path, key), before, after, found)
+			return true
+		})
+	case before.is(listKind) && after.is(listKind):
+		old, current, start := before.items, after.items, 0
+		if len(old) != len(current) { // an item that is put in or taken out does not change those after it
+			for len(old) > 0 && len(current) > 0 && c.same(old[0], current[0]) {
+				old, current, start = old[1:], current[1:], start+1
+			}
+			for len(old) > 0 && len(current) > 0 && c.same(old[len(old)-1], current[len(current)-1]) {
+				old, current = old[:len(old)-1], current[:len(current)-1]
+			}
+		}
+		for i := range max(len(old), len(current)) {
+			c.differences(shown+"["+strconv.Itoa(start+i)+"]", append(path, "*"), itemOrAbsent(old, i), itemOrAbsent(current, i), found)
+		}
+	case !c.same(before, after):
+		found(path, PropertyChange{Path: shown, Before: before, After: after, certain: c.certainlyDiffer(before, after)})
+	}
+}
+
+func (c *comparer) certainlyDiffer(before, after Value) bool {
+	for _, side := range []Value{before, after} {
+		if cause, ok := side.Cause(); ok && cause.Certain {
+			return true
+		}
+	}
+	if before.is(symbolKind) && after.is(symbolKind) && before.has(neverEmpty) && before.symbol.Attribute == after.symbol.Attribute {
+		// Two resources of one type do not share an id.
+		old, current := c.before[addressOf(*before.symbol)], c.before[addressOf(*after.symbol)]
+		if old != nil && current != nil && old.Type == current.Type && !old.isCustom() {
+			return true
+		}
+	}
+	return apart(before, after)
+}

@@ -1,0 +1,89 @@
+package template
+
+import "slices"
+
+// Action is what happens to a resource.
+type Action string
+
+// The actions.
+const (
+	Add        Action = "add"
+	Modify     Action = "modify"
+	Replace    Action = "replace"
+	MayReplace Action = "may_replace"
+	Remove     Action = "remove"
+)
+
+// Diff is what an update does to one stack and those nested in it.
+type Diff struct {
+	// Resources are in dependency order, removals last. One inside a nested stack has the id "Parent.Resource", and follows its parent.
+	Resources []ResourceChange
+	// Outputs has every output of either side, changed or not; those of nested stacks only if exported, as "Parent.Name".
+	Outputs []OutputChange
+	// Opaque gives a reason for each nested stack or loop that could not be compared.
+	// The rest of the Diff takes such a stack to be the same unless its properties change.
+	Opaque []string
+	// Masked says that something counts as the same only because a "?" matched.
+	Masked bool
+}
+
+// Changed reports whether AWS would, or may, find an update in what could be
+// compared. Opaque and Masked say what could not.
+func (d Diff) Changed() bool {
+	return len(d.Resources) > 0 || slices.ContainsFunc(d.Outputs, func(output OutputChange) bool { return output.Changed })
+}
+
+// ResourceChange is what happens to one resource.
+type ResourceChange struct {
+	ID, Type   string
+	Action     Action
+	Properties []PropertyChange
+	// Certain is false when it happens only if an unknown value turns out to differ, or a condition to hold.
+	Certain bool
+	// Why explains a replacement, or a change that comes from elsewhere:
+	// "SubnetId comes from vpc.Subnet, which is replaced because CidrBlock changes".
+	Why string
+	// Stateful says that the type holds data; Kept, that the policy in force saves it.
+	Stateful, Kept bool
+	// FixedName is the custom name that a replacement would keep, which AWS refuses.
+	FixedName string
+	// OldType is set when the type changes, which AWS refuses.
+	OldType string
+	// UnknownType says that the table lacks the type, so the effect is not known.
+	UnknownType bool
+
+	// touched says that properties change, and not only attributes such as Metadata.
+	touched bool
+}
+
+// PropertyChange is one difference within a resource.
+type PropertyChange struct {
+	// Path is "Tags[0].Value" for a property, and "Metadata.X" or "DeletionPolicy" for an attribute.
+	Path          string
+	Before, After Value
+	Replacement   Replacement
+
+	certain bool
+}
+
+// Replacement is whether a change to a property replaces the resource.
+type Replacement string
+
+// The kinds of Replacement.
+const (
+	Never       Replacement = ""
+	Conditional Replacement = "conditional"
+	Always      Replacement = "always"
+)
+
+// OutputChange is what happens to one output.
+type OutputChange struct {
+	Name string
+	// Before and After are nil on the side that lacks the output. After.Value has
+	// unknowns in place of what is added, replaced or may move.
+	Before, After *Output
+	// Same says that the value provably stays as deployed.
+	Same bool
+	// Changed says that anything about it changes, or may: value, export or description.
+	Changed bool
+}

@@ -1,0 +1,202 @@
+package template
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Evaluated is a template under one set of inputs.
+type Evaluated struct {
+	// Resources are in dependency order. Those under a false condition are left out, as are such Outputs.
+	Resources []*Resource
+	Outputs   []Output
+	// Conditions holds the outcomes that are decided.
+	Conditions map[string]bool
+	// Links lists the live imports and stack outputs, nested stacks' included.
+	Links []Link
+	// BrokenRules lists the Rules assertions that certainly fail, nested stacks' included,
+	// and the constraints that a nested stack's parameters break.
+	BrokenRules []Error
+
+	template *Template
+	scope    string
+	// undecided holds the other conditions.
+	undecided map[string]Value
+	// partial says why the resources or outputs may be more than those listed.
+	partial    string
+	attributes []attributeUse
+}
+
+// Link is a live use of another stack: an import, or Fn::GetStackOutput.
+type Link struct {
+	Kind SymbolKind // ImportSymbol or StackOutputSymbol
+	// Name is the export's name or the stack's; it may be unknown.
+	Name Value
+	// Output, Region and Role belong to Fn::GetStackOutput. Each is "" while it is not known.
+	Output, Region, Role string
+	// Maybe says that it stands under a condition that is not decided.
+	Maybe bool
+	Line  int
+
+	arguments, condition Value
+}
+
+func newLink(kind SymbolKind, arguments, condition Value, line int) Link {
+	link := Link{Kind: kind, Name: arguments.items[0], Maybe: !condition.Absent(), Line: line, arguments: arguments, condition: condition}
+	if kind == StackOutputSymbol {
+		link.Output, _ = arguments.items[1].Text()
+		link.Region, _ = arguments.items[2].Text()
+		link.Role, _ = arguments.items[3].Text()
+	}
+	return link
+}
+
+// Resource is a resource whose condition holds, or may.
+type Resource struct {
+	ID, Type string
+	Line     int
+	// Maybe says that its condition is not decided.
+	Maybe                                              bool
+	Properties, Metadata, CreationPolicy, UpdatePolicy Value
+	// The policies in force, defaults applied. One that is not decided counts as Delete.
+	DeletionPolicy, UpdateReplacePolicy Policy
+	// Needs lists the resources that come first, by reference or DependsOn.
+	Needs []string
+	// Child is a nested stack's evaluated template, or ChildErr why there is none.
+	Child    *Evaluated
+	ChildErr error
+
+	// condition is absent once it is known to hold.
+	condition Value
+	// onDelete and onReplace are the two policies as written.
+	onDelete, onReplace Value
+	// globals is the part of SAM's Globals that applies to it.
+	globals Value
+}
+
+// Policy is Delete, Retain, RetainExceptOnCreate or Snapshot.
+type Policy string
+
+func (r *Resource) values() []*Value {
+	return []*Value{&r.Properties, &r.Metadata, &r.CreationPolicy, &r.UpdatePolicy, &r.onDelete, &r.onReplace, &r.globals}
+}
+
+func (r *Resource) settlePolicies() {
+	inForce := func(written Value, fallback Policy) Policy {
+		if text, ok := written.Text(); ok && !written.Secret() {
+			return Policy(text)
+		}
+		return choose(written.Absent(), fallback, "Delete")
+	}
+	cluster := r.Properties.Get("DBClusterIdentifier")
+	snapshots := r.Type == "AWS::RDS::DBCluster" || r.Type == "AWS::RDS::DBInstance" && cluster.Absent() && !isOpaque(r.Properties)
+	r.DeletionPolicy = inForce(r.onDelete, choose[Policy](snapshots, "Snapshot", "Delete"))
+	r.UpdateReplacePolicy = inForce(r.onReplace, "Delete")
+}
+
+// Output is an output whose condition holds, or may.
+type Output struct {
+	Name, Description string
+	Value             Value
+	Export            Value // absent if it is not exported
+	Maybe             bool
+	Line              int
+
+	condition Value
+}
+
+// Resource returns the resource with this logical id, or nil.
+func (e *Evaluated) Resource(id string) *Resource {
+	for _, resource := range e.Resources {
+		if resource.ID == id {
+			return resource
+		}
+	}
+	return nil
+}
+
+// Output returns the output with this name.
+func (e *Evaluated) Output(name string) (Output, bool) {
+	for _, output := range e.Outputs {
+		if output.Name == name {
+			return output, true
+		}
+	}
+	return Output{}, false
+}
+
+// Symbols lists the symbols other than resources that it holds, nested stacks' included, each once.
+func (e *Evaluated) Symbols() []Symbol {
+	var set symbolSet
+	e.collectSymbols(&set)
+	return slices.DeleteFunc(set.list, func(symbol Symbol) bool { return symbol.Kind == ResourceSymbol })
+}
+
+func (e *Evaluated) collectSymbols(set *symbolSet) {
+	for _, resource := range e.Resources {
+		set.add(resource.condition)
+		for _, value := range resource.values() {
+			set.add(*value)
+		}
+		if resource.Child != nil {
+			resource.Child.collectSymbols(set)
+		}
+	}
+	for _, output := range e.Outputs {
+		set.add(List(output.condition, output.Value, output.Export))
+	}
+}
+
+// attributeUse is one Fn::GetAtt.
+type attributeUse struct {
+	resource, attribute string
+	line                int
+}
+
+// Warnings lists the attributes that their resources are not known to have.
+// AWS adds attributes, and may fail on a wrong one only late, so none is an error.
+func (e *Evaluated) Warnings() []Error {
+	var warnings []Error
+	seen := map[attributeUse]bool{}
+	for _, use := range e.attributes {
+		key := attributeUse{resource: use.resource, attribute: use.attribute}
+		if seen[key] || len(warnings) == maxNotes {
+			continue
+		}
+		seen[key] = true
+		if known, listed := e.Resource(use.resource).attributes(); listed && !slices.Contains(known, use.attribute) {
+			fault := &Error{Line: use.line, Message: fmt.Sprintf("resource %s is not known to have the attribute %s", use.resource, clip(use.attribute))}
+			warnings = append(warnings, *fault.hint("use Ref, or check the name").suggesting(use.attribute, known))
+		}
+	}
+	return warnings
+}
+
+// attributes lists the resource's attributes, if they can be listed.
+func (r *Resource) attributes() ([]string, bool) {
+	if r == nil || r.isCustom() {
+		return nil, false
+	}
+	if r.Type != nestedStackType {
+		schema, known := Lookup(r.Type)
+		if !known || r.isServerless() {
+			return nil, false
+		}
+		return schema.Attributes, true
+	}
+	if r.Child == nil || r.Child.partial != "" || r.Child.template.freeForm {
+		return nil, false
+	}
+	var names []string
+	for _, output := range r.Child.Outputs {
+		names = append(names, outputsPrefix+output.Name)
+	}
+	return names, true
+}
+
+func (r *Resource) isCustom() bool {
+	return strings.HasPrefix(r.Type, "Custom::") || r.Type == "AWS::CloudFormation::CustomResource"
+}
+
+func (r *Resource) isServerless() bool { return strings.HasPrefix(r.Type, serverlessPrefix) }

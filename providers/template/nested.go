@@ -1,0 +1,98 @@
+package template
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+const (
+	nestedStackType = "AWS::CloudFormation::Stack"
+	outputsPrefix   = "Outputs."
+)
+
+// evaluateNested evaluates each nested stack under the parameters that its parent passes.
+// A child's outputs stay symbols in the parent: Compare follows them.
+func (e *evaluator) evaluateNested() error {
+	for _, resource := range e.result.Resources {
+		if resource.Type != nestedStackType {
+			continue
+		}
+		if resource.Child, resource.ChildErr = e.child(resource); resource.ChildErr != nil {
+			if err := e.budget.spend(0); err != nil {
+				return at(resource.Line, err)
+			}
+			continue
+		}
+		for _, link := range resource.Child.Links {
+			e.result.Links = append(e.result.Links, newLink(link.Kind, link.arguments, both(resource.condition, link.condition), resource.Line))
+		}
+		for _, rule := range resource.Child.BrokenRules {
+			if !resource.Maybe {
+				rule.Line, rule.Message = resource.Line, "nested stack "+resource.ID+": "+rule.Message
+				e.result.BrokenRules = append(e.result.BrokenRules, rule)
+			}
+		}
+	}
+	return nil
+}
+
+func (e *evaluator) child(resource *Resource) (*Evaluated, error) {
+	path := dot(e.result.scope, resource.ID)
+	given := resource.Properties.Get("Parameters")
+	switch e.budget.stacks++; {
+	case e.inputs.Nested == nil:
+		return nil, errors.New("its template was not read")
+	case strings.Count(path, ".") >= maxStackDepth || e.budget.stacks > maxNestedStacks:
+		return nil, limitError(0, "see whether a template nests itself", "stacks are nested past the limits of %d levels and %d stacks", maxStackDepth, maxNestedStacks)
+	case isOpaque(resource.Properties) || isOpaque(given):
+		return nil, errors.New("its parameters are not known yet")
+	}
+	template, err := e.inputs.Nested(path, resource.Properties.Get("TemplateURL"))
+	if err != nil {
+		return nil, err
+	}
+	inputs := Inputs{Account: e.inputs.Account, Region: e.inputs.Region, Nested: e.inputs.Nested, Parameters: map[string]Value{}}
+	child := newEvaluator(template, inputs, path, e.budget)
+	for _, name := range given.Keys() {
+		if err := child.pass(name, given.Get(name)); err != nil {
+			return nil, err
+		}
+	}
+	// AWS names a nested stack, and the name is the middle of its id.
+	id := Symbolic(Symbol{Kind: ResourceSymbol, Name: resource.ID, Scope: e.result.scope})
+	child.names[stackIDKey] = id
+	child.names[stackNameKey] = waiting(fnSelect, []Value{String("1"), waiting(fnSplit, []Value{String("/"), id})})
+	child.names["AWS::NotificationARNs"] = e.names["AWS::NotificationARNs"]
+	if own := resource.Properties.Get("NotificationARNs"); !own.Absent() {
+		child.names["AWS::NotificationARNs"] = own
+	}
+	return child.evaluate()
+}
+
+// pass gives a nested stack one of its parameters.
+func (e *evaluator) pass(name string, value Value) (err error) {
+	parameter, declared := e.Parameter(name)
+	switch {
+	case !declared && !e.freeForm:
+		fault := &Error{Message: fmt.Sprintf("Parameters: [%s] do not exist in the template", clip(name))}
+		return fault.suggesting(name, e.Root.Get("Parameters").keys())
+	case value.isCollection():
+		return &Error{Message: "Value of property Parameters must be an object with String (or simple type) properties",
+			Hint: "pass " + clip(name) + " through Fn::Join"}
+	case value.is(textKind):
+		if fault, broken := errors.AsType[*Error](parameter.Check(value.text)); broken {
+			e.result.BrokenRules = append(e.result.BrokenRules, *fault)
+		}
+		value = Concat(value) // a parameter is text, however it was written
+	case value.calls(fnIf) && parameter.Default != nil:
+		fallback := String(*parameter.Default)
+		branches := value.items[1:]
+		value, err = apply(fnIf, value.items[0], choose(branches[0].Absent(), fallback, branches[0]), choose(branches[1].Absent(), fallback, branches[1]))
+	}
+	if parameter.FromSSM() && err == nil {
+		value, err = apply(fnSSM, value)
+	}
+	e.inputs.Parameters[name] = value
+	return err
+}

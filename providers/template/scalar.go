@@ -1,0 +1,83 @@
+package template
+
+import (
+	"encoding/json"
+	"math/big"
+	"strings"
+)
+
+const (
+	digits          = "0123456789"
+	maxNumberLength = 100
+)
+
+// scalar returns a document's scalar as AWS reads it, keeping its spelling for display.
+func scalar(written string, bare bool) Value {
+	value := String(written)
+	if bare {
+		value.text, value.marks = readBare(written)
+		value.written = written
+	}
+	return value
+}
+
+// readBare reads an unquoted scalar by the rules of YAML 1.1.
+func readBare(written string) (string, marks) {
+	switch written {
+	case "true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON":
+		return "true", unquoted
+	case "false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF":
+		return "false", unquoted
+	}
+	unsigned := strings.TrimLeft(written, "+-")
+	if unsigned == "" || len(written) > min(len(unsigned)+1, maxNumberLength) || !only(unsigned[:1], digits) {
+		return written, 0
+	}
+	if number, ok := readInteger(unsigned); ok {
+		if written[0] == '-' {
+			number.Neg(number)
+		}
+		return number.String(), unquoted
+	}
+	switch {
+	case only(unsigned, digits): // a leading zero, but not octal
+		return written, doubtful
+	case !json.Valid([]byte(written)):
+		return written, 0
+	case strings.ContainsAny(written, "eE") || strings.HasSuffix(written, "0") && !strings.HasSuffix(written, ".0"):
+		return written, unquoted | doubtful
+	}
+	return written, unquoted
+}
+
+func readInteger(text string) (*big.Int, bool) {
+	if !strings.Contains(text, ":") {
+		if strings.ContainsAny(text, "oOX") || strings.HasPrefix(text, "0B") { // Go's prefixes, not YAML 1.1's
+			return nil, false
+		}
+		return new(big.Int).SetString(strings.ReplaceAll(text, "_", ""), 0)
+	}
+	number := new(big.Int)
+	for i, place := range strings.Split(text, ":") {
+		value, ok := new(big.Int).SetString(place, 10)
+		if !ok || !only(place, digits) || text[0] == '0' || i > 0 && (len(place) > 2 || value.Int64() > 59) {
+			return nil, false
+		}
+		number.Add(number.Mul(number, big.NewInt(60)), value)
+	}
+	return number, true
+}
+
+func only(text, allowed string) bool { return strings.Trim(text, allowed) == "" }
+
+// surprise says how AWS reads a number-like scalar, if that is not as written.
+func surprise(written string) (string, bool) {
+	text, marks := readBare(written)
+	switch {
+	case marks&doubtful != 0 && !strings.ContainsAny(written, "eE"):
+		return "may read the unquoted " + written + " as a number and drop a zero", true
+	case text != written && text != "true" && text != "false" && (only(written, digits) || strings.Contains(written, ":")):
+		return "reads the unquoted " + written + " as the number " + text, true
+	}
+	return "", false
+}
