@@ -20,12 +20,15 @@ import (
 const cleanupGrace = 10 * time.Second
 
 func (p *provider) Preview(ctx context.Context, before *providers.Stack, request providers.Request) (providers.ChangeSet, error) {
-	if err := ctx.Err(); err != nil {
+	// An interruption stops a call that is still queued, but not one that has
+	// left: its reply says what there is to clean up.
+	granted, err := p.lane().limiter.acquire(ctx, forWrite, false)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return providers.ChangeSet{}, err
 	}
 	lasting, cancel := outlive(ctx)
 	defer cancel()
-	set, err := p.createChangeSet(lasting, before, request)
+	set, err := p.createChangeSet(prepaid(lasting, granted), before, request)
 	if err == nil {
 		set.Changes, err = p.changesOf(ctx, set.ID, "", secretsOf(request), 0)
 	}

@@ -146,7 +146,7 @@ func (l *limiter) succeeded(granted grant) {
 		l.rate = max(l.rate, min(l.rate+0.01, firstRate))
 		l.burst = min(l.burst+0.02, maxBurst)
 	case l.rate > 1.25*l.ceiling: // no limit is in sight
-		l.rate = min(l.rate+0.5, maxRate)
+		l.rate = min(l.rate+min(0.5, 0.05*l.rate), maxRate)
 	default: // a slower client gains more for each call, so that clients even out
 		l.rate += 0.3 / math.Sqrt(l.rate)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -39,9 +40,7 @@ func newEstate(prefix string, layers, width int, least, most time.Duration) *est
 }
 
 func (e *estate) duration(name string) time.Duration {
-	var i int
-	fmt.Sscan(name[1:], &i)
-	return e.takes[i]
+	return e.takes[must(strconv.Atoi(name[1:]))]
 }
 
 func (e *estate) criticalPath() (longest time.Duration) {

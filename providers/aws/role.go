@@ -3,7 +3,6 @@ package aws
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -93,7 +92,7 @@ func (c roleClient) prove(ctx context.Context, serial string, source aws.Credent
 	}
 	refuse := func(err error) (proof, error) {
 		d.proofs[serial] = proof{err: err}
-		return proof{}, err
+		return d.proofs[serial], err
 	}
 	device := "MFA device " + serial
 	if d.ask == nil {
@@ -104,7 +103,7 @@ func (c roleClient) prove(ctx context.Context, serial string, source aws.Credent
 		err = errors.New("no code was given")
 	}
 	if err != nil {
-		return refuse(&callError{call: device, message: fmt.Sprint(err)})
+		return refuse(&callError{call: device, message: err.Error()})
 	}
 	if source.SessionToken != "" {
 		return proof{code: code}, nil

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -207,9 +208,7 @@ func stackXML(s providers.Stack, more ...string) string {
 
 // page returns the members that a request's token asks for, and the next token.
 func page(r *request, name string, size int, members []string) reply {
-	var from int
-	fmt.Sscan(r.form.Get("NextToken"), &from)
-	from = min(from, len(members))
+	from := min(must(strconv.Atoi("0"+r.form.Get("NextToken"))), len(members))
 	if to := from + size; to < len(members) {
 		return r.ok(list(name, members[from:to]...), fields("NextToken", fmt.Sprint(to)))
 	}

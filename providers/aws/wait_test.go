@@ -37,9 +37,9 @@ func app(status providers.Status, updated int) providers.Stack {
 }
 
 // past is a create at second 0 and an update at second 2.
-func past(token string) []told {
-	return story("app", 0, token+" - CREATE_IN_PROGRESS", token+" - CREATE_COMPLETE",
-		token+"2 - UPDATE_IN_PROGRESS", token+"2 Old UPDATE_FAILED an old trouble", token+"2 - UPDATE_COMPLETE")
+func past() []told {
+	return story("app", 0, "a - CREATE_IN_PROGRESS", "a - CREATE_COMPLETE",
+		"b - UPDATE_IN_PROGRESS", "b Old UPDATE_FAILED an old trouble", "b - UPDATE_COMPLETE")
 }
 
 // scene is a service whose readings of app go by in turn, the last for ever.
@@ -58,7 +58,7 @@ func (s scene) answer(r *request) reply {
 		return r.ok(list("OperationEvents",
 			fields("EventType", "VALIDATION_ERROR", "ValidationFailureMode", "WARN", "LogicalResourceId", "Bucket"),
 			fields("EventType", "VALIDATION_ERROR", "ValidationFailureMode", "FAIL", "LogicalResourceId", "Queue", "ResourceType", "T",
-				"ValidationStatusReason", "Unsupported property [Nmae]", "ValidationPath", "/Resources/Queue")))
+				"ValidationStatusReason", "Unsupported property [Colour]", "ValidationPath", "/Resources/Queue")))
 	case r.action == "DescribeStacks":
 		if reading := s.readings[min(r.nth, len(s.readings))-1]; reading.ID != "" {
 			return r.ok(list("Stacks", stackXML(reading)))
@@ -83,7 +83,7 @@ func TestWait(t *testing.T) {
 	}
 	theirs := []string{"x - UPDATE_IN_PROGRESS", "x - UPDATE_COMPLETE"}
 	crowd := slices.Repeat([]string{"x Queue UPDATE_COMPLETE"}, 250)
-	tokenless := past("a")
+	tokenless := past()
 	for i := range tokenless {
 		tokenless[i].token = ""
 	}
@@ -98,47 +98,47 @@ func TestWait(t *testing.T) {
 		shown int
 	}{
 		"stale readings and events": {providers.Update, before,
-			scene{stacks{before, app(providers.UpdateInProgress, 10), before, before, app(providers.UpdateComplete, 10)}, past("a"), updated, 3, nil},
+			scene{stacks{before, app(providers.UpdateInProgress, 10), before, before, app(providers.UpdateComplete, 10)}, past(), updated, 3, nil},
 			app(providers.UpdateComplete, 10), "", 3},
 		"stale events after operations without tokens": {providers.Update, before,
 			scene{stacks{before, before, before, app(providers.UpdateComplete, 10)}, tokenless, updated, 2, nil},
 			app(providers.UpdateComplete, 10), "", 3},
 		"re-attached while readings are stale": {providers.Update, providers.Stack{},
-			scene{stacks{before, before, app(providers.UpdateComplete, 10)}, past("a"), updated, 0, nil},
+			scene{stacks{before, before, app(providers.UpdateComplete, 10)}, past(), updated, 0, nil},
 			app(providers.UpdateComplete, 10), "", 3},
 		"a create that is slow to show": {providers.Create, providers.Stack{},
 			scene{stacks{{}, app(providers.ReviewInProgress, 0), app(providers.CreateComplete, 0)}, nil,
 				[]string{"t - CREATE_IN_PROGRESS", "t - CREATE_COMPLETE"}, 1, nil},
 			app(providers.CreateComplete, 0), "", 2},
 		"the first real failure": {providers.Update, before,
-			scene{stacks{app(providers.UpdateRollbackComplete, 10)}, past("a"), rolledBack, 0, nil},
+			scene{stacks{app(providers.UpdateRollbackComplete, 10)}, past(), rolledBack, 0, nil},
 			app(providers.UpdateRollbackComplete, 10), "Queue (AWS::SQS::Queue): too big", 5},
 		"a failure hidden behind another's long success": {providers.Update, before,
-			scene{stacks{app(providers.UpdateComplete, 15)}, past("a"), slices.Concat(rolledBack, theirs[:1], crowd, theirs[1:]), 0, nil},
+			scene{stacks{app(providers.UpdateComplete, 15)}, past(), slices.Concat(rolledBack, theirs[:1], crowd, theirs[1:]), 0, nil},
 			app(providers.UpdateRollbackComplete, 10), "Queue (AWS::SQS::Queue): too big", 5},
 		"a failure whose first events are on an older page": {providers.Update, before,
-			scene{stacks{app(providers.UpdateComplete, 15)}, past("a"), slices.Concat(rolledBack, theirs[:1], crowd[:96], theirs[1:]), 0, nil},
+			scene{stacks{app(providers.UpdateComplete, 15)}, past(), slices.Concat(rolledBack, theirs[:1], crowd[:96], theirs[1:]), 0, nil},
 			app(providers.UpdateRollbackComplete, 10), "Queue (AWS::SQS::Queue): too big", 5},
 		"a success with another's operation under way": {providers.Update, before,
-			scene{stacks{app(providers.UpdateInProgress, 13)}, past("a"), slices.Concat(updated, theirs[:1]), 0, nil},
+			scene{stacks{app(providers.UpdateInProgress, 13)}, past(), slices.Concat(updated, theirs[:1]), 0, nil},
 			app(providers.UpdateComplete, 10), "", 3},
 		"a cause of the stack's own": {providers.Update, before,
-			scene{stacks{app(providers.UpdateRollbackFailed, 10)}, past("a"), []string{"t - UPDATE_IN_PROGRESS",
+			scene{stacks{app(providers.UpdateRollbackFailed, 10)}, past(), []string{"t - UPDATE_IN_PROGRESS",
 				"t - UPDATE_ROLLBACK_IN_PROGRESS No export named X found.", "t Queue UPDATE_FAILED later", "t - UPDATE_ROLLBACK_FAILED"}, 0, nil},
 			app(providers.UpdateRollbackFailed, 10), "No export named X found.", 4},
 		"an update that someone cancels": {providers.Update, before,
-			scene{stacks{app(providers.UpdateRollbackComplete, 10)}, past("a"), []string{"t - UPDATE_IN_PROGRESS",
+			scene{stacks{app(providers.UpdateRollbackComplete, 10)}, past(), []string{"t - UPDATE_IN_PROGRESS",
 				"c - UPDATE_ROLLBACK_IN_PROGRESS User Initiated", "c Queue UPDATE_FAILED Resource update cancelled", "c - UPDATE_ROLLBACK_COMPLETE"}, 0, nil},
 			app(providers.UpdateRollbackComplete, 10), "the operation was cancelled, and the stack ended in UPDATE_ROLLBACK_COMPLETE", 4},
 		"a cancel that goes by the update's token": {providers.Rollback, app(providers.UpdateInProgress, 5),
-			scene{stacks{app(providers.UpdateRollbackComplete, 5)}, slices.Concat(past("a"), story("app", 5, "u - UPDATE_IN_PROGRESS")),
+			scene{stacks{app(providers.UpdateRollbackComplete, 5)}, slices.Concat(past(), story("app", 5, "u - UPDATE_IN_PROGRESS")),
 				[]string{"u - UPDATE_ROLLBACK_IN_PROGRESS", "u - UPDATE_ROLLBACK_COMPLETE"}, 1, nil},
 			app(providers.UpdateRollbackComplete, 5), "", 2},
 		"a delete that bounces": {providers.Delete, before,
-			scene{stacks{before}, past("a"), []string{"t - DELETE_IN_PROGRESS User Initiated", "t - UPDATE_COMPLETE Export X is in use by web"}, 4, nil},
+			scene{stacks{before}, past(), []string{"t - DELETE_IN_PROGRESS User Initiated", "t - UPDATE_COMPLETE Export X is in use by web"}, 4, nil},
 			before, "Export X is in use by web", 2},
 		"a delete that only seems to bounce": {providers.Delete, before,
-			scene{stacks{app(providers.DeleteInProgress, 2), before, before, app(providers.DeleteComplete, 2)}, past("a"),
+			scene{stacks{app(providers.DeleteInProgress, 2), before, before, app(providers.DeleteComplete, 2)}, past(),
 				[]string{"t - DELETE_IN_PROGRESS", "t - DELETE_COMPLETE"}, 3, nil},
 			app(providers.DeleteComplete, 2), "", 2},
 		"a delete during the create": {providers.Create, providers.Stack{},
@@ -146,7 +146,7 @@ func TestWait(t *testing.T) {
 				"t Queue CREATE_FAILED Resource creation cancelled", "x - DELETE_COMPLETE"}, 0, nil},
 			app(providers.DeleteComplete, 0), "someone else deleted the stack", 4},
 		"a failure two stacks down": {providers.Update, before,
-			scene{stacks{app(providers.UpdateRollbackComplete, 10)}, past("a"), []string{"t - UPDATE_IN_PROGRESS",
+			scene{stacks{app(providers.UpdateRollbackComplete, 10)}, past(), []string{"t - UPDATE_IN_PROGRESS",
 				"t Mid=mid UPDATE_FAILED Embedded stack failed", "t - UPDATE_ROLLBACK_COMPLETE"}, 0, map[string][]told{
 				idOf("mid"): slices.Concat(story("mid", 1, "- - UPDATE_IN_PROGRESS", "- Old UPDATE_FAILED old", "- - UPDATE_ROLLBACK_COMPLETE"),
 					story("mid", 10, "- - UPDATE_IN_PROGRESS", "- Low=low CREATE_FAILED Embedded stack failed")),
@@ -156,7 +156,7 @@ func TestWait(t *testing.T) {
 		"validation before the deployment": {providers.Create, providers.Stack{},
 			scene{stacks{app(providers.RollbackComplete, 0)}, nil, []string{"t - CREATE_IN_PROGRESS",
 				"t - CREATE_FAILED validation failed: [AWS::EarlyValidation::PropertyValidation]", "t - ROLLBACK_IN_PROGRESS", "t - ROLLBACK_COMPLETE"}, 0, nil},
-			app(providers.RollbackComplete, 0), "Queue (T): Unsupported property [Nmae] (at /Resources/Queue)", 4},
+			app(providers.RollbackComplete, 0), "Queue (T): Unsupported property [Colour] (at /Resources/Queue)", 4},
 		"no tokens and no new update time": {providers.Update, before,
 			scene{stacks{before}, tokenless, []string{"- - UPDATE_IN_PROGRESS", "- - UPDATE_COMPLETE"}, 0, nil},
 			before, "", 2},
@@ -164,7 +164,7 @@ func TestWait(t *testing.T) {
 			scene{stacks{before, app(providers.UpdateInProgress, 10), before, app(providers.UpdateRollbackComplete, 10)}, nil, nil, -1, nil},
 			app(providers.UpdateRollbackComplete, 10), "the stack ended in UPDATE_ROLLBACK_COMPLETE", 0},
 		"another's operation, however it ends": {providers.Foreign, app(providers.UpdateInProgress, 10),
-			scene{stacks{before, app(providers.UpdateRollbackComplete, 10)}, past("a"), rolledBack, 1, nil},
+			scene{stacks{before, app(providers.UpdateRollbackComplete, 10)}, past(), rolledBack, 1, nil},
 			app(providers.UpdateRollbackComplete, 10), "", 5},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -204,7 +204,7 @@ func TestAnEndThatIsNotSeenIsNeverASuccess(t *testing.T) {
 		want   error
 		within time.Duration
 	}{
-		"no trace":  {scene{readings: []providers.Stack{before}, past: past("a")}.answer, providers.ErrUnknownOutcome, 2 * time.Minute},
+		"no trace":  {scene{readings: []providers.Stack{before}, past: past()}.answer, providers.ErrUnknownOutcome, 2 * time.Minute},
 		"expired":   {func(*request) reply { return refuse(403, "ExpiredToken", "") }, providers.ErrCredentials, time.Second},
 		"denied":    {func(*request) reply { return denied() }, providers.ErrDenied, time.Second},
 		"interrupt": {running.answer, context.DeadlineExceeded, 10 * time.Minute},
@@ -238,7 +238,7 @@ func TestWaitOutlastsAnOutage(t *testing.T) {
 }
 
 func TestLastFailureLooksPastARecovery(t *testing.T) {
-	p, _ := scripted(t, scene{past: past("a"), events: []string{
+	p, _ := scripted(t, scene{past: past(), events: []string{
 		"t - UPDATE_IN_PROGRESS", "t Queue UPDATE_FAILED too big", "t - UPDATE_ROLLBACK_IN_PROGRESS", "t - UPDATE_ROLLBACK_FAILED",
 		"r - UPDATE_ROLLBACK_IN_PROGRESS", "r - UPDATE_ROLLBACK_COMPLETE",
 	}}.answer)

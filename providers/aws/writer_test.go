@@ -40,9 +40,9 @@ func TestAnUpdateKeepsOmittedApartFromEmpty(t *testing.T) {
 
 func TestAfterALostReplyTheEventsDecide(t *testing.T) {
 	before, running := app(providers.UpdateComplete, 2), []providers.Stack{app(providers.UpdateInProgress, 10)}
-	ours := scene{readings: running, past: past("a"), events: []string{"t - UPDATE_IN_PROGRESS"}, lag: 2}
-	theirs := scene{readings: running, past: past("a"), events: []string{"x - UPDATE_IN_PROGRESS"}}
-	untouched := scene{readings: []providers.Stack{before}, past: past("a")}
+	ours := scene{readings: running, past: past(), events: []string{"t - UPDATE_IN_PROGRESS"}, lag: 2}
+	theirs := scene{readings: running, past: past(), events: []string{"x - UPDATE_IN_PROGRESS"}}
+	untouched := scene{readings: []providers.Stack{before}, past: past()}
 	busy := invalid("Stack:" + idOf("app") + " is in UPDATE_IN_PROGRESS state and can not be updated.")
 	noUpdates := invalid("No updates are to be performed.")
 	exists := refuse(400, "AlreadyExistsException", "Stack [app] already exists")
