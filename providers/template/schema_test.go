@@ -90,6 +90,7 @@ func TestStableAttributes(t *testing.T) {
 		{"RDS::DBInstance", "Endpoint.Address", "Endpoint.Port"},
 		{"Cognito::UserPoolClient", "ClientId", "Name"},
 		{"IAM::User", "", "Arn"},
+		{"CodeCommit::Repository", "", "Arn"},
 		{"ElasticLoadBalancingV2::LoadBalancer", "DNSName", "SecurityGroups"},
 	} {
 		if schema := schemaOf(t, c.resourceType); !schema.Stable(c.stable) || schema.Stable(c.moving) {

@@ -33,6 +33,13 @@ func describe(spec *spec, r *resource, registry *registrySchema) string {
 	add("attributes", slices.Sorted(maps.Keys(attributes))...)
 	add("lists", keysWhere(attributes, func(name string) bool { return attributes[name] })...)
 	add("stable", keysWhere(attributes, func(name string) bool { return isStable(r, name, verdicts) })...)
+	if names := mutableNames(r, verdicts); len(names) > 0 && !strings.HasSuffix(r.ARNTemplate, "Id}") {
+		for _, arn := range keysWhere(attributes, func(name string) bool { return namesItself(r, name, "arn") }) {
+			if !slices.Contains(r.PrimaryIdentifier, arn) {
+				add("follows", append([]string{arn}, names...)...)
+			}
+		}
+	}
 	return r.Type + " " + strings.Join(clauses, "; ")
 }
 
@@ -164,12 +171,12 @@ func isStable(r *resource, attribute string, verdicts map[string]string) bool {
 	if namesItself(r, attribute, "arn", "id", "identifier", "url", "uri", "endpoint") {
 		return true
 	}
-	for name := range r.Properties {
-		if verdicts[name] != always && namesItself(r, name, "name") {
-			return false // it can be renamed in place
-		}
-	}
-	return namesItself(r, attribute, "name")
+	return namesItself(r, attribute, "name") && len(mutableNames(r, verdicts)) == 0
+}
+
+// mutableNames lists the properties that rename the resource in place, and so may move its ARN.
+func mutableNames(r *resource, verdicts map[string]string) []string {
+	return keysWhere(r.Properties, func(name string) bool { return verdicts[name] != always && namesItself(r, name, "name") })
 }
 
 // namesItself reports whether a name is one of the suffixes, alone or after the end of the type's name.
