@@ -1,0 +1,101 @@
+package view
+
+import (
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+	"github.com/kloi/kloi/runtime/executor"
+)
+
+// look is how an action is shown.
+type look struct {
+	mark string
+	tone tone
+	// counted follows a number in a summary.
+	counted string
+	// verb says that it is happening.
+	verb string
+}
+
+func (l look) marker() span { return l.tone.of(l.mark) }
+
+func stackLook(action planner.Action) look {
+	switch action {
+	case planner.Create:
+		return look{"+", good, "to create", "creating"}
+	case planner.Update:
+		return look{"~", active, "to update", "updating"}
+	case planner.Recreate:
+		return look{"+", caution, "to recreate", "recreating"}
+	case planner.Submit:
+		return look{"?", active, "to submit", "submitting"}
+	case planner.Delete:
+		return look{"-", bad, "to delete", "deleting"}
+	case planner.Blocked:
+		return look{"!", danger, "blocked", "blocked"}
+	case planner.Orphan:
+		return look{"*", caution, "orphaned", "waiting"}
+	}
+	return look{"=", plain, "unchanged", "running"}
+}
+
+func resourceLook(action template.Action) look {
+	switch action {
+	case template.Add:
+		return look{"+", good, "to add", "added"}
+	case template.Replace:
+		return look{"!", danger, "to replace", "replaced"}
+	case template.MayReplace:
+		return look{"?", caution, "may be replaced", "replaced"}
+	case template.Remove:
+		return look{"-", bad, "to remove", "removed"}
+	}
+	return look{"~", active, "to modify", "modified"}
+}
+
+// likely is a resource's action, less sure if it hangs on an unknown value.
+func likely(r planner.Resource) template.Action {
+	if r.Possible && r.Action == template.Replace {
+		return template.MayReplace
+	}
+	return r.Action
+}
+
+// fate completes a sentence that begins with the resource.
+func fate(r planner.Resource) string {
+	verb := "is "
+	if r.Possible || r.Action == template.MayReplace {
+		verb = "may be "
+	}
+	verb += resourceLook(r.Action).verb
+	if r.Why == "" {
+		return verb
+	}
+	return verb + " because " + r.Why
+}
+
+func resultSpan(result executor.Result) span {
+	switch result {
+	case executor.Failed:
+		return danger.of(string(result))
+	case executor.Skipped, executor.Unknown:
+		return caution.of(string(result))
+	case executor.Unchanged:
+		return plain.of(string(result))
+	}
+	return good.of(string(result))
+}
+
+func statusSpan(status providers.Status) span {
+	switch {
+	case status == "":
+		return faint.of("not deployed")
+	case status.Failed() || status == providers.RollbackComplete:
+		return bad.of(string(status))
+	case status.Busy():
+		return active.of(string(status))
+	case rollingBack(status) || status == providers.ReviewInProgress:
+		return caution.of(string(status))
+	}
+	return good.of(string(status))
+}

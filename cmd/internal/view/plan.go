@@ -1,0 +1,197 @@
+package view
+
+import (
+	"cmp"
+
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// PlanOptions say how a plan is shown.
+type PlanOptions struct {
+	// Diff adds each template's text diff.
+	Diff bool
+	// Destroy says that confirming the plan is the consent to its data loss.
+	Destroy bool
+	// Run says that the plan is about to be carried out, so the command's result
+	// is the report.
+	Run bool
+	// Allowed holds the addresses that --allow-data-loss gave.
+	Allowed []string
+}
+
+type planView struct {
+	*planner.Plan
+	PlanOptions
+	losses []planner.Loss
+}
+
+// Plan shows a plan, with its blockers.
+func (v *View) Plan(plan *planner.Plan, options PlanOptions) {
+	shown := &planView{plan, options, plan.Losses()}
+	switch format := v.options.Format; {
+	case format == Text:
+		v.stdout.draw(shown.draw)
+		if options.Run && v.stdout.terminal == nil && v.Interactive() {
+			v.unseen = v.stderr.stream.render(shown.drawGist)
+		}
+	case options.Run:
+		v.document.run = shown
+		v.stderr.draw(shown.draw)
+	case format == JSON:
+		v.document.result = shown.data()
+	default:
+		v.stdout.write(shown.markdown())
+	}
+}
+
+func (pv *planView) data() any {
+	if !pv.Diff {
+		return pv.Plan
+	}
+	diffs := map[string][]string{}
+	for _, s := range pv.Stacks {
+		if hunks := pv.textDiff(s); len(hunks) > 0 {
+			diffs[s.ID] = hunks
+		}
+	}
+	return struct {
+		*planner.Plan
+		Diffs map[string][]string `json:"diffs"`
+	}{pv.Plan, diffs}
+}
+
+func (pv *planView) textDiff(s *planner.Stack) []string {
+	if !pv.Diff || !s.Pending() || s.Action == planner.Delete {
+		return nil
+	}
+	return s.TextDiff()
+}
+
+func (pv *planView) draw(p *page) {
+	p.line(0, strong.of(pv.header()))
+	pv.drawDanger(p)
+	several := len(pv.targets()) > 1
+	for _, s := range pv.Stacks {
+		if detailed(s) {
+			look := stackLook(s.Action)
+			p.gap()
+			p.item(0, look.marker(), strong.of(s.ID), look.tone.of(string(s.Action)), faint.of(place(s, several)))
+			pv.drawStack(p, s)
+		}
+	}
+	p.gap()
+	pv.drawRest(p)
+	pv.drawSummary(p)
+	if pv.Run && pv.Pending() {
+		p.gap()
+	}
+}
+
+// drawGist is the least that someone must see before saying yes.
+func (pv *planView) drawGist(p *page) {
+	p.line(0, strong.of(pv.header()))
+	pv.drawDanger(p)
+	pv.drawSummary(p)
+	p.gap()
+}
+
+func (pv *planView) targets() targets {
+	all := targets{}
+	for _, s := range pv.Stacks {
+		all.add(s.Account, s.Region)
+	}
+	return all
+}
+
+func (pv *planView) header() string {
+	header := "Workspace " + cmp.Or(pv.Workspace, "default")
+	if len(pv.Stacks) > 0 {
+		header += ", " + pv.targets().String()
+	}
+	return header
+}
+
+// detailed reports whether a stack gets a section, and not a place in a list.
+func detailed(s *planner.Stack) bool {
+	if s.Action == planner.Orphan {
+		return false
+	}
+	return s.Pending() || len(s.Warnings) > 0 || s.Verdict != nil && s.Verdict.Changes
+}
+
+// drawRest lists the stacks to which nothing happens.
+func (pv *planView) drawRest(p *page) {
+	const named = 12
+	var unchanged, adopted []string
+	for _, s := range pv.Stacks {
+		if s.Action == planner.Unchanged && !detailed(s) {
+			unchanged = append(unchanged, s.ID)
+			if s.Adopted {
+				adopted = append(adopted, s.ID)
+			}
+		}
+	}
+	if len(unchanged) > 0 {
+		p.item(0, faint.of("="), plain.of(count(len(unchanged), "stack")+" unchanged:"), faint.of(some(unchanged, named)))
+	}
+	if len(adopted) > 0 {
+		p.line(2, plain.of("live but new to the state file, so adopted:"), faint.of(some(adopted, named)))
+	}
+	for _, s := range pv.Stacks {
+		if s.Action == planner.Orphan {
+			p.item(0, caution.of("*"), strong.of(s.ID), plain.of("is an orphan in "+s.Region+": it left the config, and stays"))
+			p.command(4, plain.of("to delete it, apply with"), "--prune "+shellWord(s.ID))
+			drawWarnings(p, s)
+		}
+	}
+	for _, note := range pv.Unselected {
+		p.prose(0, caution.of("Not selected:"), note.ID+" "+note.Text)
+	}
+}
+
+func (pv *planView) drawSummary(p *page) {
+	p.gap()
+	p.line(0, strong.of(pv.summary()))
+	if resources := resourceSummary(pv.Stacks...); resources != "" {
+		p.line(0, plain.of("Resources: "+resources+"."))
+	}
+	// The top of a long plan has scrolled away by now.
+	if alarm := pv.alarm(); alarm != "" {
+		p.line(0, danger.of(alarm))
+	}
+}
+
+func (pv *planView) summary() string {
+	actions := tally[planner.Action]{}
+	for _, s := range pv.Stacks {
+		actions[s.Action]++
+	}
+	phrase := actions.phrase([]planner.Action{
+		planner.Blocked, planner.Create, planner.Update, planner.Recreate, planner.Submit,
+		planner.Delete, planner.Unchanged, planner.Orphan,
+	}, func(action planner.Action) string { return stackLook(action).counted })
+	switch {
+	case pv.Pending():
+		return "Plan: " + phrase + "."
+	case pv.Destroy:
+		return "No changes: there is nothing to delete."
+	case phrase == "":
+		return "No changes: there are no stacks."
+	}
+	return "No changes: " + phrase + "."
+}
+
+func resourceSummary(stacks ...*planner.Stack) string {
+	actions := tally[template.Action]{}
+	for _, s := range stacks {
+		for _, r := range s.Resources {
+			if s.Action != planner.Orphan {
+				actions[likely(r)]++
+			}
+		}
+	}
+	return actions.phrase(
+		[]template.Action{template.Add, template.Modify, template.Replace, template.MayReplace, template.Remove},
+		func(action template.Action) string { return resourceLook(action).counted })
+}

@@ -1,0 +1,202 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// place gives a stack's layer, and its target where the header leaves it open.
+func place(s *planner.Stack, withTarget bool) string {
+	parts := []string{fmt.Sprintf("layer %d", s.Layer)}
+	if len(s.DependsOn) > 0 {
+		parts[0] += ", after " + some(s.DependsOn, 3)
+	}
+	if s.Name != s.ID && s.Name != "" {
+		parts = append(parts, "named "+s.Name)
+	}
+	if withTarget {
+		parts = append(parts, strings.TrimSpace(s.Account+" "+s.Region))
+	}
+	return "(" + strings.Join(parts, "; ") + ")"
+}
+
+// drawStack writes what stands under a stack's heading.
+func (pv *planView) drawStack(p *page, s *planner.Stack) {
+	if s.Action == planner.Recreate {
+		p.line(4, plain.of("Its first create rolled back, so it is deleted and created again."))
+	}
+	if s.Adopted && s.Action != planner.Delete {
+		p.line(4, plain.of("It is live but new to the state file, so it is adopted."))
+	}
+	for _, reason := range s.Reasons {
+		p.prose(4, active.of("Only AWS can tell:"), reason)
+	}
+	drawWarnings(p, s)
+
+	fresh := s.Action == planner.Create || s.Action == planner.Recreate
+	drawChanges(p, "Parameters", s.Parameters, fresh)
+	drawChanges(p, "Settings", s.Settings, fresh)
+	if len(s.Resources) > 0 {
+		p.line(4, faint.of("Resources"))
+		drawResources(p, s.Resources, s.Action == planner.Delete)
+	}
+	if fresh && len(s.Outputs) > 0 {
+		var keys []string
+		for _, output := range s.Outputs {
+			keys = append(keys, output.Key)
+		}
+		p.line(4, faint.of("Outputs"))
+		p.item(6, good.of("+"), plain.of(some(keys, 8)))
+	} else {
+		drawChanges(p, "Outputs", s.Outputs, false)
+	}
+	if len(s.Hooks) > 0 {
+		p.line(4, faint.of("Hooks"))
+		for _, hook := range s.Hooks {
+			p.prose(6, plain.of(string(hook.When)+":"), hook.Line)
+		}
+	}
+	drawVerdict(p, s)
+	if hunks := pv.textDiff(s); len(hunks) > 0 {
+		p.line(4, faint.of("Template"))
+		drawHunks(p, 6, hunks)
+	}
+}
+
+func drawWarnings(p *page, s *planner.Stack) {
+	for _, warning := range s.Warnings {
+		p.prose(4, caution.of("Warning:"), warning)
+	}
+}
+
+func drawChanges(p *page, title string, changes []planner.Change, fresh bool) {
+	if len(changes) > 0 {
+		p.line(4, faint.of(title))
+	}
+	for _, change := range changes {
+		drawChange(p, 6, change, fresh)
+		if change.Cause != "" && !fresh {
+			p.line(10, faint.of(change.Cause))
+		}
+	}
+}
+
+// drawResources lists resources. Where many are simply added, or go with their
+// stack, those are gathered by type.
+func drawResources(p *page, resources []planner.Resource, deleting bool) {
+	const many = 12
+	routine := template.Add
+	if deleting {
+		routine = template.Remove
+	}
+	var single []planner.Resource
+	var byType groups
+	for _, r := range resources {
+		if r.Action == routine && !r.Possible && !r.DataLoss && !r.Kept {
+			byType.add(r.Type, r.ID)
+		} else {
+			single = append(single, r)
+		}
+	}
+	if len(resources)-len(single) <= many {
+		single, byType = resources, groups{}
+	}
+
+	var rows [][]span
+	for _, r := range single {
+		rows = append(rows, []span{plain.of(r.ID), faint.of(r.Type)})
+	}
+	for i, row := range columns(rows) {
+		p.item(6, resourceLook(likely(single[i])).marker(), row...)
+		drawResource(p, single[i], deleting)
+	}
+	for _, kind := range slices.Sorted(slices.Values(byType.keys)) {
+		ids := byType.names[kind]
+		p.item(6, resourceLook(routine).marker(), plain.of(fmt.Sprintf("%d %s:", len(ids), kind)), faint.of(some(ids, 4)))
+	}
+}
+
+// drawResource writes what stands under a resource's line.
+func drawResource(p *page, r planner.Resource, deleting bool) {
+	// A modification's properties say why, unless the cause lies elsewhere.
+	unknown := slices.ContainsFunc(r.Properties, func(c planner.Change) bool { return c.Unknown })
+	explained := r.Action == template.Modify && len(r.Properties) > 0 && !unknown
+	routine := r.Action == template.Add || deleting
+	switch {
+	case r.Destructive() && !deleting:
+		p.line(10, resourceLook(likely(r)).tone.of(r.ID+" "+fate(r)))
+	case r.Possible || r.Why != "" && !routine && !explained:
+		p.line(10, plain.of(r.ID+" "+fate(r)))
+	}
+	switch {
+	case r.DataLoss && (r.Possible || r.Action == template.MayReplace):
+		p.line(10, danger.of("Its data may be lost."))
+	case r.DataLoss:
+		p.line(10, danger.of("Its data is lost."))
+	case r.Kept:
+		p.line(10, plain.of("Its Retain or Snapshot policy keeps what is there now."))
+	}
+	if r.UnknownEffect && r.Action != template.Add && r.Action != template.Remove {
+		p.line(10, caution.of("The effect is not known: kloi has no schema for this type."))
+	}
+	for _, property := range r.Properties {
+		drawChange(p, 10, property, r.Action == template.Add)
+		if !strings.Contains(r.Why, property.Cause) {
+			p.line(14, faint.of(property.Cause))
+		}
+	}
+}
+
+// drawVerdict sets AWS's verdict beside the plan's.
+func drawVerdict(p *page, s *planner.Stack) {
+	verdict, label := s.Verdict, strong.of("AWS's verdict:")
+	switch {
+	case verdict == nil:
+		return
+	case verdict.Unavailable != "":
+		p.prose(4, label, "none; "+verdict.Unavailable)
+		return
+	case !verdict.Changes:
+		p.line(4, label, plain.of("no changes"))
+		return
+	case len(verdict.Resources) == 0 && len(s.Resources) == 0:
+		p.line(4, label, plain.of("the stack changes, but no resource does"))
+		return
+	}
+	ours := map[string]template.Action{}
+	for _, r := range s.Resources {
+		ours[r.ID] = likely(r)
+	}
+	var rows [][]span
+	differ := func(id string, theirs template.Action) {
+		if ours[id] != theirs {
+			rows = append(rows, []span{plain.of(id), caution.of("AWS: " + actionWords(theirs)), plain.of("kloi: " + actionWords(ours[id]))})
+		}
+		delete(ours, id)
+	}
+	for _, r := range verdict.Resources {
+		differ(r.ID, likely(r))
+	}
+	for _, r := range s.Resources {
+		differ(r.ID, "")
+	}
+	if len(rows) == 0 {
+		p.line(4, label, good.of("the same"))
+		return
+	}
+	p.line(4, label, plain.of("differs on "+count(len(rows), "resource")))
+	for _, row := range columns(rows) {
+		p.row(6, row)
+	}
+}
+
+func actionWords(action template.Action) string {
+	if action == "" {
+		return "no change"
+	}
+	return strings.ReplaceAll(string(action), "_", " ")
+}

@@ -1,0 +1,103 @@
+package view
+
+import (
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/runtime/project"
+)
+
+// Status lists stacks as they are now, with their last failure and their drift.
+func (v *View) Status(stacks []project.Status) {
+	v.show(map[string]any{"stacks": listed(stacks)}, func(p *page) {
+		if len(stacks) == 0 {
+			p.line(0, plain.of("There are no stacks."))
+			return
+		}
+		all := targets{}
+		for _, s := range stacks {
+			all.add(s.Account, s.Region)
+		}
+		p.line(0, strong.of("Stacks in "+all.String()))
+		p.gap()
+		for i, row := range statusRows(stacks, v.options.Now()) {
+			p.row(0, row)
+			if failure := stacks[i].Failure; failure != nil {
+				p.prose(4, bad.of("last failure:"), failure.Error())
+			}
+			for _, drift := range stacks[i].Drift {
+				drawDrift(p, drift)
+			}
+		}
+	})
+}
+
+// statusRows has columns for account and region only where those differ.
+func statusRows(stacks []project.Status, now time.Time) [][]span {
+	accounts, regions := map[string]bool{}, map[string]bool{}
+	for _, s := range stacks {
+		accounts[s.Account], regions[s.Region] = true, true
+	}
+	var rows [][]span
+	for _, s := range stacks {
+		row := []span{plain.of(s.ID), statusSpan(s.Status)}
+		if len(accounts) > 1 {
+			row = append(row, faint.of(s.Account))
+		}
+		if len(regions) > 1 {
+			row = append(row, faint.of(s.Region))
+		}
+		rows = append(rows, append(row, faint.of(age(s, now)), remarks(s)))
+	}
+	return columns(rows)
+}
+
+func age(s project.Status, now time.Time) string {
+	changed := s.Created
+	if !s.Updated.IsZero() {
+		changed = s.Updated
+	}
+	switch {
+	case changed.IsZero():
+		return ""
+	case now.Sub(changed) < time.Minute: // or ahead, by another clock
+		return "just now"
+	}
+	return humanize.RelTime(changed, now, "ago", "")
+}
+
+func remarks(s project.Status) span {
+	var words []string
+	look := plain
+	if s.Orphan {
+		words, look = append(words, "orphan"), caution
+	}
+	switch {
+	case len(s.Drift) > 0:
+		words, look = append(words, "drifted"), danger
+	case s.DriftChecked:
+		words = append(words, "no drift")
+	}
+	return look.of(strings.Join(words, ", "))
+}
+
+func drawDrift(p *page, drift providers.Drift) {
+	if drift.Deleted {
+		p.item(4, bad.of("-"), plain.of(drift.Resource), faint.of("("+drift.Type+")"), plain.of("was deleted by hand"))
+		return
+	}
+	p.item(4, active.of("~"), plain.of(drift.Resource), faint.of("("+drift.Type+")"), plain.of("was changed by hand"), faint.of("(expected -> actual)"))
+	present := func(value string) *string {
+		if value == "" {
+			return nil
+		}
+		return &value
+	}
+	for _, d := range drift.Differences {
+		drawChange(p, 8, planner.Change{Key: d.Path, Before: present(d.Expected), After: present(d.Actual)}, false)
+	}
+}
