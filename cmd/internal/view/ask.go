@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/kloi/kloi/planner"
@@ -24,74 +23,75 @@ func (v *View) Interactive() bool {
 }
 
 // Confirm asks a question to which only "y" or "yes" is a yes.
-func (v *View) Confirm(ctx context.Context, question string) (bool, error) {
-	answer, err := v.ask(ctx, func(p *page) { p.line(0, strong.of(question), plain.of("[y/N]")) })
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)), err
+func (v *View) Confirm(ctx context.Context, question string) (yes bool, err error) {
+	err = v.converse(ctx, func(*stream) error {
+		answer, err := v.ask(ctx, func(p *page) { p.line(0, strong.of(question), plain.of("[y/N]")) })
+		yes = strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+		return err
+	})
+	return yes, err
 }
 
 // ConsentToLoss has each loss's address typed, and returns those that were. It
 // stops at the first that is not.
-func (v *View) ConsentToLoss(ctx context.Context, losses []planner.Loss) ([]string, error) {
-	var allowed []string
-	for _, loss := range losses {
-		answer, err := v.ask(ctx, func(p *page) {
-			stake := "Its data will be lost."
-			if !loss.Certain {
-				stake = "If so, its data will be lost."
+func (v *View) ConsentToLoss(ctx context.Context, losses []planner.Loss) (allowed []string, err error) {
+	err = v.converse(ctx, func(*stream) error {
+		for _, loss := range losses {
+			answer, err := v.ask(ctx, func(p *page) {
+				stake, lead := "Its data will be lost.", "To allow that, type"
+				if !loss.Certain {
+					stake, lead = "If so, its data will be lost.", "Press Enter to have kloi stop before that. To allow it, type"
+				}
+				p.line(0, strong.of(loss.Address), faint.of("("+loss.Resource.Type+")"), plain.of(fate(loss.Resource)+"."), danger.of(stake))
+				p.line(0, plain.of(lead), strong.of(loss.Address+":"))
+			})
+			if err != nil || answer != loss.Address {
+				return err
 			}
-			p.line(0, strong.of(loss.Address), faint.of("("+loss.Resource.Type+")"), plain.of(fate(loss.Resource)+"."), danger.of(stake))
-			p.line(0, plain.of("To allow that, type"), strong.of(loss.Address+":"))
-		})
-		if err != nil || answer != loss.Address {
-			if answer != "" {
-				v.Notice("That is not " + loss.Address + ", so the loss is not allowed.")
-			}
-			return allowed, err
+			allowed = append(allowed, loss.Address)
 		}
-		allowed = append(allowed, loss.Address)
-	}
-	return allowed, nil
+		return nil
+	})
+	return allowed, err
 }
 
 // MFA asks for a device's code, and again if the answer cannot be one.
-func (v *View) MFA(ctx context.Context, serial string) (string, error) {
-	question := "MFA code for " + serial + ":"
-	for {
-		answer, err := v.ask(ctx, func(p *page) { p.line(0, strong.of(question)) })
-		code := strings.ReplaceAll(answer, " ", "")
-		switch {
-		case err != nil:
-			return "", err
-		case code == "":
-			return "", errors.New("no MFA code was given")
-		case len(code) == 6 && strings.Trim(code, "0123456789") == "":
-			return code, nil
+func (v *View) MFA(ctx context.Context, serial string) (code string, err error) {
+	err = v.converse(ctx, func(*stream) error {
+		for question := "MFA code for " + serial + ":"; ; question = "A code has six digits. Try again:" {
+			answer, err := v.ask(ctx, func(p *page) { p.line(0, strong.of(question)) })
+			switch digits := strings.ReplaceAll(answer, " ", ""); {
+			case err != nil:
+				return err
+			case digits == "":
+				return errors.New("no MFA code was given")
+			case len(digits) == 6 && strings.Trim(digits, "0123456789") == "":
+				code = digits
+				return nil
+			}
 		}
-		question = "A code has six digits. Try again:"
-	}
+	})
+	return code, err
 }
 
 // ask reads a line with the terminal's own editing, so Ctrl-C stays a signal.
-// The end of input is an empty answer.
-func (v *View) ask(ctx context.Context, question func(*page)) (answer string, err error) {
-	err = v.converse(ctx, func(screen *stream) error {
-		screen.write(v.unseen + strings.TrimSuffix(screen.render(question), "\n") + " ")
-		v.unseen = ""
-		typed := make(chan string, 1)
-		go func() { typed <- readLine(v.options.Stdin) }()
-		select {
-		case <-ctx.Done():
+// The end of input is an empty answer. It is for use inside converse.
+func (v *View) ask(ctx context.Context, question func(*page)) (string, error) {
+	screen := v.stderr.stream
+	screen.write(v.unseen + strings.TrimSuffix(screen.render(question), "\n") + " ")
+	v.unseen = ""
+	typed := make(chan string, 1)
+	go func() { typed <- readLine(v.options.Stdin) }()
+	select {
+	case <-ctx.Done():
+		screen.write("\n")
+		return "", ErrInterrupted
+	case line := <-typed:
+		if line == "" {
 			screen.write("\n")
-			return ErrInterrupted
-		case line := <-typed:
-			if line == "" {
-				screen.write("\n")
-			}
-			answer = strings.TrimSpace(line)
-			return nil
 		}
-	})
-	return answer, err
+		return strings.TrimSpace(line), nil
+	}
 }
 
 // readLine returns nothing of a line that was not ended with Enter.

@@ -43,7 +43,7 @@ func drawChange(p *page, indent int, c planner.Change, fresh bool) {
 	indent += 4
 	var hunks []string
 	if blocks {
-		hunks = lineDiff(before, now)
+		hunks = planner.Diff(before, now)
 	}
 	if len(hunks) > 0 {
 		drawHunks(p, indent, withoutRanges(hunks))

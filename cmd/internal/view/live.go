@@ -60,6 +60,7 @@ type liveModel struct {
 	board         *board
 	width, height int
 	ticks         int
+	wiped         bool
 }
 
 func nextTick() tea.Cmd {
@@ -79,7 +80,7 @@ func (m liveModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 		return m, nextTick()
 	case wipe:
-		m.height = 0
+		m.wiped = true
 		return m, tea.Quit
 	}
 	return m, nil
@@ -89,7 +90,11 @@ func (m liveModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // rows below, the next frame then starts in the right place.
 func (m liveModel) View() tea.View {
 	const spareRows = 4
-	view := tea.NewView(strings.Join(append([]string{" "}, m.board.frame(m.width-1, m.height-spareRows)...), "\n"))
+	rows := []string{" "}
+	if !m.wiped {
+		rows = append(rows, m.board.frame(m.width-1, m.height-spareRows)...)
+	}
+	view := tea.NewView(strings.Join(rows, "\n"))
 	view.Cursor = &tea.Cursor{Shape: tea.CursorUnderline}
 	view.DisableBracketedPasteMode = true
 	return view

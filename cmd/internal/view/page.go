@@ -161,9 +161,10 @@ func (p *page) flow(column, hang int, spans []span) {
 	p.WriteByte('\n')
 }
 
-// pieces returns the span whole if it fits after a column, or else its words.
+// pieces returns a span's words, or the whole of one that fits or is short.
 func (p *page) pieces(s span, column int) []string {
-	if p.width == 0 || column+1+s.width() <= p.width {
+	const short = len("(may force replacement)")
+	if width := s.width(); p.width == 0 || width <= short || column+1+width <= p.width {
 		return []string{s.text}
 	}
 	return strings.Split(s.text, " ")

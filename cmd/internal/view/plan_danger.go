@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/kloi/kloi/planner"
@@ -64,14 +65,14 @@ func (pv *planView) alarm() string {
 	for _, loss := range pv.losses {
 		certain[loss.Certain]++
 	}
-	lost, atRisk := count(certain[true], "resource"), count(certain[false], "resource")
+	lost := "Data will be lost in " + count(certain[true], "resource")
 	switch {
 	case len(pv.losses) == 0:
 		return ""
 	case certain[false] == 0:
-		return "The data in " + lost + " will be lost."
+		return lost + "."
 	case certain[true] == 0:
-		return "The data in " + atRisk + " may be lost."
+		return "Data may be lost in " + count(certain[false], "resource") + "."
 	}
-	return "The data in " + lost + " will be lost, and in " + atRisk + " may be."
+	return fmt.Sprintf("%s, and may be in %d more.", lost, certain[false])
 }

@@ -1,0 +1,256 @@
+package view
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kloi/kloi/graph"
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+	"github.com/kloi/kloi/runtime/executor"
+	"github.com/kloi/kloi/runtime/project"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func golden(t *testing.T, name, got string) {
+	t.Helper()
+	path := filepath.Join("testdata", name)
+	if *update {
+		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got != strings.ReplaceAll(string(want), "\r\n", "\n") {
+		t.Errorf("not as in %s (go test -update rewrites it):\n%s", path, got)
+	}
+}
+
+func at(seconds int) time.Time { return time.Date(2026, 3, 1, 12, 0, seconds, 0, time.UTC) }
+
+// capture runs a view on pipes, as a command would.
+func capture(format Format, use func(*View)) (stdout, stderr string) {
+	var out, errs bytes.Buffer
+	v := New(Options{Stdout: &out, Stderr: &errs, Format: format, Now: func() time.Time { return at(0) }})
+	use(v)
+	if err := v.Close(); err != nil {
+		panic(err)
+	}
+	return out.String(), errs.String()
+}
+
+func changed(key, before, after string) planner.Change {
+	return planner.Change{Key: key, Before: &before, After: &after}
+}
+
+// The samples pass each text from a user or from AWS through say.
+func asIs(text string) string { return text }
+
+func samplePlan(say func(string) string) *planner.Plan {
+	stack := func(id string, action planner.Action, layer int, s planner.Stack) *planner.Stack {
+		s.ID, s.Name, s.Action, s.Layer = say(id), say(id), action, layer
+		s.Account, s.Region = say("111122223333"), say("eu-west-1")
+		return &s
+	}
+	edit := func(key, before, after string) planner.Change { return changed(say(key), say(before), say(after)) }
+	cidr := edit("CidrBlock", "10.0.0.0/20", "10.1.0.0/20")
+	cidr.Replaces = template.Always
+	cause := say("SubnetId comes from vpc.Subnet, which is replaced because CidrBlock changes")
+	var many []planner.Resource
+	for i := range 14 {
+		many = append(many, planner.Resource{
+			ID: say(fmt.Sprint("Alarm", i)), Type: say([]string{"AWS::CloudWatch::Alarm", "AWS::SNS::Topic"}[i/12]), Action: template.Add,
+		})
+	}
+	script := "#!/bin/sh\n" + strings.Repeat("echo same\n", 8) + "yum install %s\n" + strings.Repeat("echo alike\n", 8)
+	policy := `{"Effect":"Allow","Action":["s3:GetObject","%s"],"Resource":"arn:aws:s3:::example-assets/*"}`
+	url := "https://example.com/" + strings.Repeat("a/", 60) + "%s" + strings.Repeat("/z", 60)
+	twice := func(key, format, before, after string) planner.Change {
+		return edit(key, fmt.Sprintf(format, before), fmt.Sprintf(format, after))
+	}
+
+	cert := stack("cert", planner.Unchanged, 0, planner.Stack{Adopted: true})
+	return &planner.Plan{Format: 1, Workspace: say("prod"), Stacks: []*planner.Stack{
+		cert,
+		stack("keys", planner.Unchanged, 0, planner.Stack{}),
+		stack("vpc", planner.Blocked, 0, planner.Stack{
+			Blockers:   []string{say("the export vpc-Subnet would change while legacy imports it; drop the import first")},
+			Parameters: []planner.Change{edit("ClassB", "0", "1"), edit("Suffix", "", "x "), {Key: say("Old"), Before: new(say("1"))}},
+			Resources: []planner.Resource{{
+				ID: say("Subnet"), Type: say("AWS::EC2::Subnet"), Action: template.Replace,
+				Why: say("CidrBlock changes"), Properties: []planner.Change{cidr},
+			}},
+			Outputs: []planner.Change{{Key: say("Subnet"), Before: new(say("subnet-0a1")), Unknown: true, Cause: say("Subnet is replaced")}},
+		}),
+		stack("db", planner.Update, 1, planner.Stack{
+			DependsOn:  []string{say("vpc")},
+			Parameters: []planner.Change{{Key: say("Password"), Secret: true}},
+			Settings:   []planner.Change{edit("tags.team", "web", "data")},
+			Resources: []planner.Resource{
+				{
+					ID: say("Db"), Type: say("AWS::RDS::DBInstance"), Action: template.Replace, DataLoss: true, Why: cause,
+					Properties: []planner.Change{{Key: say("DBSubnetGroupName"), Before: new(say("group-1")), Unknown: true, Cause: cause, Replaces: template.Always}},
+				},
+				{ID: say("Cache"), Type: say("AWS::ElastiCache::CacheCluster"), Action: template.MayReplace, DataLoss: true, Why: say("Port changes")},
+				{ID: say("Logs"), Type: say("AWS::S3::Bucket"), Action: template.Remove, Kept: true},
+			},
+			Hooks: []planner.Hook{{When: "after_apply", Line: say("./migrate.sh --all")}},
+			Verdict: &planner.Verdict{Changes: true, Resources: []planner.Resource{
+				{ID: say("Db"), Action: template.Replace}, {ID: say("Cache"), Action: template.Modify}, {ID: say("Logs"), Action: template.Remove},
+			}},
+		}),
+		stack("api", planner.Submit, 2, planner.Stack{
+			Adopted: true, Reasons: []string{say("its template has a transform")}, Warnings: []string{say("the role may lack a permission")},
+			Resources: []planner.Resource{{
+				ID: say("Host"), Type: say("Acme::Compute::Host"), Action: template.Modify, UnknownEffect: true,
+				Properties: []planner.Change{
+					twice("UserData", script, "nginx", "httpd"),
+					twice("Policy", policy, "s3:ListBucket", "s3:PutObject"),
+					twice("Source", url, "v1", "v2"),
+					edit("Motd", "one\ntwo", "one\ntwo\n"),
+				},
+			}},
+			Verdict: &planner.Verdict{Unavailable: say("its inputs are not known yet")},
+		}),
+		stack("alarms", planner.Create, 2, planner.Stack{
+			Parameters: []planner.Change{{Key: say("DbId"), Unknown: true}, {Key: say("Limit"), After: new(say("80"))}},
+			Resources:  many, Outputs: []planner.Change{{Key: say("Topic"), Unknown: true}},
+		}),
+		stack("retry", planner.Recreate, 2, planner.Stack{Resources: many[:1]}),
+		stack("old", planner.Orphan, 0, planner.Stack{}),
+	}, Unselected: []planner.Note{{ID: say("web"), Text: say("takes an output of db and is left stale")}}}
+}
+
+func sampleReport(say func(string) string) *executor.Report {
+	return &executor.Report{Format: 1, Chain: []string{say("vpc"), say("db")}, Stacks: []executor.Stack{
+		{ID: say("keys"), Action: planner.Unchanged, Result: executor.Unchanged},
+		{
+			ID: say("vpc"), Action: planner.Update, Result: executor.Updated, Began: at(0), Ended: at(42),
+			Outputs: []planner.Change{changed(say("Subnet"), say("subnet-0a1"), say("subnet-0b2"))},
+		},
+		{ID: say("dns"), Action: planner.Update, Result: executor.Unchanged, Notes: []string{say("CloudFormation did not take the edit")}},
+		{
+			ID: say("db"), Action: planner.Update, Result: executor.Failed, Began: at(42), Ended: at(230), Status: providers.UpdateRollbackFailed,
+			Failure: &providers.Failure{Resource: say("Store.Db"), Type: say("AWS::RDS::DBInstance"), Reason: say("Storage quota exceeded")},
+			Error:   say("the update failed"), Next: say("run `kloi recover db`"),
+		},
+		{
+			ID: say("cdn"), Action: planner.Create, Result: executor.Unknown, Began: at(1), Ended: at(200), Status: providers.CreateInProgress,
+			Error: say("the credentials expired"), Next: say("run the same command again"),
+		},
+		{ID: say("api"), Action: planner.Update, Result: executor.Skipped, Error: say("db failed")},
+		{ID: say("alarms"), Action: planner.Create, Result: executor.Skipped, Error: say("db failed")},
+	}}
+}
+
+func sampleStatus(say func(string) string) []project.Status {
+	stacks := []project.Status{
+		{ID: say("vpc"), Status: providers.CreateComplete, Created: at(-3 * 86400), DriftChecked: true},
+		{
+			ID: say("db"), Status: providers.UpdateRollbackComplete, Created: at(-86400), Updated: at(-7200), DriftChecked: true,
+			Failure: &providers.Failure{Resource: say("Db"), Type: say("AWS::RDS::DBInstance"), Reason: say("Storage quota exceeded")},
+			Drift: []providers.Drift{
+				{Resource: say("Logs"), Type: say("AWS::S3::Bucket"), Deleted: true},
+				{Resource: say("Db"), Type: say("AWS::RDS::DBInstance"), Differences: []providers.Difference{
+					{Path: say("/MultiAZ"), Expected: say("true"), Actual: say("false")}, {Path: say("/Tags/0"), Actual: say("x")},
+				}},
+			},
+		},
+		{ID: say("api")},
+		{ID: say("old"), Status: providers.UpdateInProgress, Updated: at(90), Orphan: true},
+	}
+	for i := range stacks {
+		stacks[i].Account, stacks[i].Region = say("111122223333"), say("eu-west-1")
+	}
+	return stacks
+}
+
+func sampleGraph(say func(string) string) *graph.Graph[string] {
+	g := &graph.Graph[string]{}
+	g.Add(say("dns"))
+	for _, edge := range []string{"db keys", "db vpc", "queue keys", "api db", "api queue", "api vpc", "alarms api", "alarms db"} {
+		from, to, _ := strings.Cut(edge, " ")
+		g.Need(from+say(""), to+say(""), say("it takes an output"))
+	}
+	return g
+}
+
+func sampleEvents(say func(string) string) []executor.Event {
+	vpc, db := say("vpc"), say("db")
+	progress := func(id, resource string, status providers.Status, reason string) executor.Event {
+		return executor.Progress{ID: id, Event: providers.Event{
+			Resource: say(resource), Type: say("AWS::EC2::" + resource), Status: status, Reason: say(reason), OfStack: resource == "",
+		}}
+	}
+	return []executor.Event{
+		executor.Waiting{ID: vpc, Status: providers.UpdateInProgress},
+		progress(vpc, "", providers.UpdateComplete, ""),
+		executor.Began{Stacks: []*planner.Stack{
+			{ID: say("keys"), Action: planner.Unchanged}, {ID: vpc, Action: planner.Create}, {ID: db, Action: planner.Update, DependsOn: []string{vpc}},
+		}},
+		executor.Finished{Stack: executor.Stack{ID: say("keys"), Action: planner.Unchanged, Result: executor.Unchanged}},
+		executor.Started{ID: vpc, Action: planner.Create, Resources: 3},
+		executor.Line{ID: vpc, Source: say("before_apply"), Text: say("building")},
+		executor.Uploading{ID: vpc, Source: say("src"), Sent: 1000, Size: 2000},
+		executor.Uploading{ID: vpc, Source: say("src"), Sent: 2000, Size: 2000},
+		progress(vpc, "VPC", providers.CreateInProgress, ""),
+		progress(vpc, "VPC", providers.CreateInProgress, "Resource creation Initiated"),
+		progress(vpc, "VPC", providers.CreateComplete, ""),
+		progress(vpc, "Subnet", providers.CreateInProgress, ""),
+		progress(vpc, "Route", providers.CreateInProgress, ""),
+		progress(vpc, "Subnet", providers.CreateFailed, "The CIDR is taken"),
+		progress(vpc, "Route", providers.CreateFailed, "Resource creation cancelled"),
+		progress(vpc, "", providers.RollbackInProgress, ""),
+		executor.Finished{Stack: executor.Stack{ID: vpc, Action: planner.Create, Result: executor.Failed, Began: at(0), Ended: at(12)}},
+		executor.Finished{Stack: executor.Stack{ID: db, Action: planner.Update, Result: executor.Skipped}},
+	}
+}
+
+// samples is each thing that a command can show.
+func samples(say func(string) string) map[string]func(*View) {
+	return map[string]func(*View){
+		"plan":   func(v *View) { v.Plan(samplePlan(say), PlanOptions{Allowed: []string{"db.Cache"}}) },
+		"report": func(v *View) { v.Report(sampleReport(say)) },
+		"status": func(v *View) { v.Status(sampleStatus(say)) },
+		"graph":  func(v *View) { _ = v.Graph(sampleGraph(say)) },
+		"destroy": func(v *View) {
+			v.Plan(&planner.Plan{Stacks: []*planner.Stack{
+				{ID: say("prod/db"), Name: say("db"), Account: "1", Region: "us-east-1", Action: planner.Delete, Resources: []planner.Resource{
+					{ID: say("Table"), Type: say("AWS::DynamoDB::Table"), Action: template.Remove, DataLoss: true},
+					{ID: say("Role"), Type: say("AWS::IAM::Role"), Action: template.Remove},
+				}},
+				{ID: say("vpc"), Account: "2", Region: "eu-west-1", Action: planner.Delete, Layer: 1},
+			}}, PlanOptions{Destroy: true})
+		},
+		"outputs": func(v *View) {
+			v.Outputs(say("db"), []project.Output{
+				{Key: say("Endpoint"), Value: say("db.example.com"), Export: say("db-Endpoint")},
+				{Key: say("Owner"), Value: say("Zo?"), Damaged: true}, {Key: say("Password"), Secret: true},
+			})
+		},
+		"check": func(v *View) {
+			v.Check(&project.Checked{Stacks: []string{"a", "b"}, By: []string{"kloi", "cfn-lint"}, Findings: []project.Finding{
+				{Stack: say("a"), By: "cfn-lint", Warning: true, Message: say("W2001 Parameter Size not used")},
+				{Stack: say("b"), By: "kloi", Message: say("the parameter Size needs a value")},
+			}})
+		},
+		"progress": func(v *View) {
+			progress := v.Progress()
+			for _, event := range sampleEvents(say) {
+				progress.Event(event)
+			}
+			progress.Close()
+		},
+	}
+}

@@ -1,0 +1,211 @@
+package view
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers/template"
+	"github.com/kloi/kloi/runtime/executor"
+)
+
+func TestLook(t *testing.T) {
+	shown := samples(asIs)
+	files := map[string]Format{"plan.md": Markdown, "report.md": Markdown, "graph.dot": Dot, "graph.mmd": Mermaid, "graph.json": JSON}
+	for name := range shown {
+		files[name+".txt"] = Text
+	}
+	for file, format := range files {
+		name, _, _ := strings.Cut(file, ".")
+		stdout, stderr := capture(format, shown[name])
+		if stderr != "" {
+			stdout += "-- stderr --\n" + stderr
+		}
+		golden(t, file, stdout)
+	}
+}
+
+func TestNarrowPlanKeepsFlagsWhole(t *testing.T) {
+	plan := samplePlan(asIs)
+	p := &page{width: 60}
+	(&planView{Plan: plan, losses: plan.Losses()}).draw(p)
+	golden(t, "plan-60.txt", p.String())
+	if !strings.Contains(p.String(), "--allow-data-loss db.Cache") {
+		t.Error("the flag was broken across lines")
+	}
+}
+
+type decoded struct {
+	Format int
+	Error  string
+	Stacks []struct{ ID, Result, Error string }
+	Plan   *planner.Plan
+}
+
+// decode fails on anything but exactly one document of this format.
+func decode(t interface{ Fatalf(string, ...any) }, stdout string) (doc decoded) {
+	if err := json.Unmarshal([]byte(stdout), &doc); err != nil || doc.Format != 1 {
+		t.Fatalf("format %d, error %v, in:\n%s", doc.Format, err, stdout)
+	}
+	return doc
+}
+
+func TestJSONOfARun(t *testing.T) {
+	plan := func(v *View) { v.Plan(samplePlan(asIs), PlanOptions{Run: true}) }
+
+	stdout, stderr := capture(JSON, func(v *View) { plan(v); v.Report(sampleReport(asIs)) })
+	if doc := decode(t, stdout); doc.Stacks[1].Result != "updated" || doc.Plan.Stacks[2].Action != planner.Blocked || doc.Error != "" {
+		t.Errorf("a finished run gave %+v", doc)
+	}
+	if !strings.Contains(stderr, "--allow-data-loss db.Db") || !strings.Contains(stderr, "Storage quota exceeded") {
+		t.Errorf("stderr lacks the plan or the cause:\n%s", stderr)
+	}
+
+	stdout, _ = capture(JSON, func(v *View) { plan(v); v.Report(nil); v.Error(errors.New("1 stack is blocked")) })
+	doc := decode(t, stdout)
+	if doc.Error != "1 stack is blocked" || len(doc.Stacks) != 7 || doc.Stacks[1].Result != "unchanged" ||
+		doc.Stacks[2].Result != "skipped" || !strings.Contains(doc.Stacks[2].Error, "vpc-Subnet") {
+		t.Errorf("a blocked run gave %+v", doc)
+	}
+
+	stdout, _ = capture(JSON, func(v *View) { v.Error(errors.New("no config")) })
+	if doc := decode(t, stdout); doc.Error != "no config" || doc.Plan != nil {
+		t.Errorf("an early error gave %+v", doc)
+	}
+}
+
+func TestMarkdownOfAStoppedRunIsItsPlan(t *testing.T) {
+	stopped, _ := capture(Markdown, func(v *View) { v.Plan(samplePlan(asIs), PlanOptions{Run: true}) })
+	planned, _ := capture(Markdown, func(v *View) { v.Plan(samplePlan(asIs), PlanOptions{}) })
+	if stopped != planned {
+		t.Errorf("got:\n%s", stopped)
+	}
+}
+
+func TestPipesGetExactBytes(t *testing.T) {
+	const text = "a\r\n\x1b[31m\xff\tb"
+	if got, _ := capture(Text, func(v *View) { v.Template("s", text) }); got != text {
+		t.Errorf("template %q", got)
+	}
+	if got, _ := capture(Text, func(v *View) { v.Output("s", "k", text) }); got != text+"\n" {
+		t.Errorf("output %q", got)
+	}
+}
+
+func TestSecretsAreRedacted(t *testing.T) {
+	var all bytes.Buffer
+	v := New(Options{Stdout: &all, Stderr: &all, Format: JSON, Redact: strings.NewReplacer("tok\n7731", "****").Replace})
+	v.Notice("tok\n7731")
+	v.Warn("tok\n7731")
+	v.Error(errors.New("tok\n7731"))
+	fmt.Fprintln(v.Log(), "tok\n7731")
+	if err := v.Close(); err != nil || strings.Contains(all.String(), "7731") || strings.Count(all.String(), "****") != 5 {
+		t.Errorf("%v:\n%s", err, &all)
+	}
+}
+
+type failingWriter struct{ err error }
+
+func (w failingWriter) Write([]byte) (int, error) { return 0, w.err }
+
+func TestOnlyALostResultIsAnError(t *testing.T) {
+	for cause, want := range map[error]error{syscall.EPIPE: nil, syscall.ENOSPC: syscall.ENOSPC} {
+		v := New(Options{Stdout: failingWriter{cause}, Stderr: failingWriter{cause}})
+		for _, show := range samples(asIs) {
+			show(v)
+		}
+		if err := v.Close(); !errors.Is(err, want) {
+			t.Errorf("after %v, Close gave %v", cause, err)
+		}
+	}
+}
+
+func TestNothingIsAskedWithoutATerminal(t *testing.T) {
+	open, _ := io.Pipe()
+	v := New(Options{Stdin: open, Stdout: io.Discard, Stderr: io.Discard})
+	_, confirm := v.Confirm(t.Context(), "Apply?")
+	_, consent := v.ConsentToLoss(t.Context(), samplePlan(asIs).Losses())
+	_, pick := v.Pick(t.Context(), "Apply", sampleStatus(asIs))
+	_, mfa := v.MFA(t.Context(), "device")
+	for i, err := range []error{confirm, consent, pick, mfa} {
+		if !errors.Is(err, ErrNoTerminal) {
+			t.Errorf("question %d gave %v", i, err)
+		}
+	}
+}
+
+func TestPlainProgressBreaksALongSilence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var stderr bytes.Buffer
+		progress := New(Options{Stderr: &stderr}).Progress()
+		progress.Event(executor.Started{ID: "db", Action: planner.Create})
+		time.Sleep(150 * time.Second)
+		progress.Close()
+		time.Sleep(time.Hour)
+		if got := stderr.String(); strings.Count(got, "still creating") != 2 || !strings.Contains(got, "after 2m00s") {
+			t.Errorf("got:\n%s", got)
+		}
+	})
+}
+
+// largePlan has stacks of twenty edited resources, every nth with a lost table.
+func largePlan(stacks, nth int) *planner.Plan {
+	plan := &planner.Plan{Format: 1}
+	for i := range stacks {
+		s := &planner.Stack{ID: fmt.Sprint("stack-", i), Account: "111122223333", Region: "eu-west-1", Action: planner.Update}
+		for r := range 20 {
+			s.Resources = append(s.Resources, planner.Resource{
+				ID: fmt.Sprint("Queue", r), Type: "AWS::SQS::Queue", Action: template.Modify,
+				Properties: []planner.Change{changed("DelaySeconds", "1", "2")},
+			})
+		}
+		if (i+1)%nth == 0 {
+			s.Resources = append(s.Resources, planner.Resource{ID: "Table", Type: "AWS::DynamoDB::Table", Action: template.Remove, DataLoss: true})
+		}
+		plan.Stacks = append(plan.Stacks, s)
+	}
+	return plan
+}
+
+func TestMarkdownFitsACommentAndKeepsTheDanger(t *testing.T) {
+	for _, size := range []struct{ stacks, nth int }{{100, 100}, {2000, 10}, {2000, 1}, {5000, 1}} {
+		plan := largePlan(size.stacks, size.nth)
+		got, _ := capture(Markdown, func(v *View) { v.Plan(plan, PlanOptions{}) })
+		if len(got) > 65536 || !strings.Contains(got, "Shortened to fit") {
+			t.Errorf("%v: %d bytes, ending %q", size, len(got), got[len(got)-200:])
+		}
+		if size.stacks == 5000 { // the names alone exceed a comment
+			if !strings.Contains(got, "Data will be lost in 5000 resources") || !strings.Contains(got, "left out to fit") {
+				t.Error("the cut is not owned up to")
+			}
+			continue
+		}
+		for _, loss := range plan.Losses() {
+			if !strings.Contains(got, " "+loss.Address+"\n") {
+				t.Fatalf("%v: %s was cut", size, loss.Address)
+			}
+		}
+		if size.stacks == 100 && !strings.Contains(got, "<details open><summary><b>update</b> <code>stack-99<") {
+			t.Error("the last stack removes a resource, but harmless ones took its room")
+		}
+	}
+}
+
+func BenchmarkPlanOf2000Stacks(b *testing.B) {
+	plan := largePlan(2000, 10)
+	for _, format := range []Format{Text, JSON, Markdown} {
+		b.Run(string(format), func(b *testing.B) {
+			for b.Loop() {
+				capture(format, func(v *View) { v.Plan(plan, PlanOptions{}) })
+			}
+		})
+	}
+}
