@@ -1,0 +1,58 @@
+package drivers
+
+import (
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/kloi/kloi/providers/engine"
+)
+
+type launchConfiguration struct {
+	AssociatePublicIpAddress *bool
+	BlockDeviceMappings      []types.BlockDeviceMapping
+	EbsOptimized             *bool
+	IamInstanceProfile       *string
+	ImageId, InstanceType    *string `cfn:"required"`
+	InstanceMonitoring       *bool
+	KernelId                 *string
+	KeyName                  *string
+	LaunchConfigurationName  *string
+	RamDiskId                *string
+	SecurityGroups           []string
+	SpotPrice                *string
+	UserData                 *string
+}
+
+func (p launchConfiguration) name(c *call) (string, bool) {
+	return c.nameOr(p.LaunchConfigurationName, 255)
+}
+
+func (launchConfiguration) identify(c *call) (*identity, error) {
+	out, err := c.autoScaling.DescribeLaunchConfigurations(c, &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: []string{*c.id}})
+	live, err := first(*c.id, orZero(out).LaunchConfigurations, err)
+	if err != nil {
+		return nil, err
+	}
+	return &identity{id: orZero(live.LaunchConfigurationARN)}, nil
+}
+
+func (p launchConfiguration) create(c *call) error {
+	input := &autoscaling.CreateLaunchConfigurationInput{
+		LaunchConfigurationName: c.id, AssociatePublicIpAddress: p.AssociatePublicIpAddress, BlockDeviceMappings: p.BlockDeviceMappings,
+		EbsOptimized: p.EbsOptimized, IamInstanceProfile: p.IamInstanceProfile, ImageId: p.ImageId, InstanceType: p.InstanceType,
+		InstanceMonitoring: &types.InstanceMonitoring{Enabled: new(or(p.InstanceMonitoring, true))}, KernelId: p.KernelId, KeyName: p.KeyName,
+		RamdiskId: p.RamDiskId, SecurityGroups: p.SecurityGroups, SpotPrice: p.SpotPrice, UserData: p.UserData,
+	}
+	return c.insist(spreadLimit, func() error { return errOf(c.autoScaling.CreateLaunchConfiguration(c, input)) }, "Invalid IamInstanceProfile")
+}
+
+// configure has nothing to do: a change to any property replaces it.
+func (launchConfiguration) configure(c *call, _ launchConfiguration) (engine.Result, error) {
+	return result(c.id, nil), nil
+}
+
+func (launchConfiguration) delete(c *call) error {
+	return c.insist(spreadLimit, func() error {
+		return errOf(c.autoScaling.DeleteLaunchConfiguration(c, &autoscaling.DeleteLaunchConfigurationInput{LaunchConfigurationName: c.id}))
+	}, "ResourceInUse")
+}

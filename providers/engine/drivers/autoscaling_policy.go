@@ -1,0 +1,65 @@
+package drivers
+
+import (
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/kloi/kloi/providers/engine"
+)
+
+type scalingPolicy struct {
+	AdjustmentType          *string `cfn:"required"`
+	AutoScalingGroupName    string  `cfn:"required"`
+	Cooldown                *int32
+	EstimatedInstanceWarmup *int32
+	MetricAggregationType   *string
+	MinAdjustmentMagnitude  *int32
+	PolicyType              *string
+	ScalingAdjustment       *int32
+	StepAdjustments         []types.StepAdjustment
+}
+
+// group takes the name out of an ARN.
+func (p scalingPolicy) group() *string {
+	if _, name, isARN := strings.Cut(p.AutoScalingGroupName, ":autoScalingGroupName/"); isARN {
+		return &name
+	}
+	return &p.AutoScalingGroupName
+}
+
+func (scalingPolicy) name(c *call) (string, bool) { return c.nameOr(nil, 255) }
+
+func (p scalingPolicy) identify(c *call) (*identity, error) {
+	out, err := c.autoScaling.DescribePolicies(c, &autoscaling.DescribePoliciesInput{AutoScalingGroupName: p.group(), PolicyNames: []string{*c.id}})
+	live, err := first(*c.id, orZero(out).ScalingPolicies, err)
+	if err != nil {
+		return nil, err
+	}
+	return &identity{id: orZero(live.PolicyARN)}, nil
+}
+
+func (p scalingPolicy) create(c *call) error {
+	return errOf(c.autoScaling.PutScalingPolicy(c, &autoscaling.PutScalingPolicyInput{
+		PolicyName: c.id, AutoScalingGroupName: p.group(), AdjustmentType: p.AdjustmentType, Cooldown: p.Cooldown,
+		EstimatedInstanceWarmup: p.EstimatedInstanceWarmup, MetricAggregationType: p.MetricAggregationType,
+		MinAdjustmentMagnitude: p.MinAdjustmentMagnitude, PolicyType: p.PolicyType,
+		ScalingAdjustment: p.ScalingAdjustment, StepAdjustments: p.StepAdjustments,
+	}))
+}
+
+func (p scalingPolicy) configure(c *call, old scalingPolicy) (engine.Result, error) {
+	if changed(c, old, p) {
+		if err := p.create(c); err != nil {
+			return engine.Result{}, err
+		}
+	}
+	live, err := p.identify(c)
+	arn := orZero(live).id
+	return result(&arn, attributes{"Arn": &arn, "PolicyName": c.id}), err
+}
+
+func (p scalingPolicy) delete(c *call) error {
+	return errOf(c.autoScaling.DeletePolicy(c, &autoscaling.DeletePolicyInput{AutoScalingGroupName: p.group(), PolicyName: c.id}))
+}

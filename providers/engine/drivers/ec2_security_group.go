@@ -1,0 +1,95 @@
+package drivers
+
+import (
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/kloi/kloi/providers/engine"
+)
+
+type securityGroup struct {
+	GroupDescription     *string `cfn:"required"`
+	GroupName            *string
+	SecurityGroupEgress  []egressRule
+	SecurityGroupIngress []ingressRule
+	Tags                 []tag
+	VpcId                *string
+}
+
+func (p securityGroup) create(c *call) error {
+	name, _ := c.nameOr(p.GroupName, 255)
+	out, err := c.ec2.CreateSecurityGroup(c, &ec2.CreateSecurityGroupInput{
+		GroupName: &name, Description: p.GroupDescription, VpcId: p.VpcId,
+		TagSpecifications: c.ec2TagsAtBirth(types.ResourceTypeSecurityGroup, p.Tags),
+	})
+	c.id = orZero(out).GroupId
+	return err
+}
+
+func (securityGroup) find(c *call) ([]string, error) {
+	out, err := c.ec2.DescribeSecurityGroups(c, &ec2.DescribeSecurityGroupsInput{Filters: c.byToken()})
+	return convert(orZero(out).SecurityGroups, func(g types.SecurityGroup) string { return aws.ToString(g.GroupId) }), err
+}
+
+// egress is the rule that a new group has, unless the template gives others.
+func (p securityGroup) egress() []rule {
+	if len(p.SecurityGroupEgress) == 0 {
+		return []rule{{Egress: true, Protocol: allProtocols, CIDR: "0.0.0.0/0"}}
+	}
+	return convert(p.SecurityGroupEgress, egressRule.rule)
+}
+
+func (p securityGroup) rules() []rule {
+	return append(convert(p.SecurityGroupIngress, ingressRule.rule), p.egress()...)
+}
+
+func (p securityGroup) configure(c *call, old securityGroup) (engine.Result, error) {
+	live, err := c.group(*c.id)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	// Ref gives the name of a group that was made outside any named VPC.
+	ref := c.id
+	if p.VpcId == nil {
+		ref = live.GroupName
+	}
+	// New rules come first, so that traffic which both allow is never cut.
+	stale := without(convert(old.rules(), rule.bare), convert(p.rules(), rule.bare))
+	return result(ref, attributes{"GroupId": c.id, "Id": ref, "VpcId": live.VpcId}), inOrder(
+		func() error {
+			return each(without(p.rules(), old.rules()), func(r rule) error { return r.put(c, c.id) })
+		},
+		func() error { return each(stale, func(r rule) error { return unlessGone(r.revoke(c, c.id)) }) },
+		func() error { return c.retagEC2(old.Tags, p.Tags) })
+}
+
+func (securityGroup) delete(c *call) error {
+	return c.insist(releaseLimit, func() error {
+		return errOf(c.ec2.DeleteSecurityGroup(c, &ec2.DeleteSecurityGroupInput{GroupId: c.id}))
+	}, "DependencyViolation", "InvalidGroup.InUse")
+}
+
+// isGroupID relies on EC2 refusing names with this prefix.
+func isGroupID(group string) bool { return strings.HasPrefix(group, "sg-") }
+
+// group reads a group by its id, or by its name in the default VPC.
+func (c *call) group(idOrName string) (types.SecurityGroup, error) {
+	if isGroupID(idOrName) {
+		return c.describeGroup(idOrName, &ec2.DescribeSecurityGroupsInput{GroupIds: []string{idOrName}})
+	}
+	return c.describeGroup(idOrName, &ec2.DescribeSecurityGroupsInput{GroupNames: []string{idOrName}})
+}
+
+func (c *call) groupNamed(name string, vpcID *string) (types.SecurityGroup, error) {
+	return c.describeGroup(name, &ec2.DescribeSecurityGroupsInput{Filters: []types.Filter{filter("group-name", name), filter("vpc-id", aws.ToString(vpcID))}})
+}
+
+func (c *call) describeGroup(label string, input *ec2.DescribeSecurityGroupsInput) (types.SecurityGroup, error) {
+	return readOne(c, label, func() ([]types.SecurityGroup, error) {
+		out, err := c.ec2.DescribeSecurityGroups(c, input)
+		return orZero(out).SecurityGroups, err
+	})
+}

@@ -1,0 +1,155 @@
+package drivers
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/kloi/kloi/providers/engine"
+)
+
+type volume struct {
+	AvailabilityZone *string `cfn:"required"`
+	Encrypted        *bool
+	Iops             *int32
+	KmsKeyId         *string
+	Size             *int32
+	SnapshotId       *string
+	Tags             []tag
+	Throughput       *int32
+	VolumeType       types.VolumeType
+}
+
+func (p volume) create(c *call) error {
+	out, err := c.ec2.CreateVolume(c, &ec2.CreateVolumeInput{
+		ClientToken: &c.Token, AvailabilityZone: p.AvailabilityZone, Encrypted: p.Encrypted, Iops: p.Iops, KmsKeyId: p.KmsKeyId,
+		Size: p.Size, SnapshotId: p.SnapshotId, Throughput: p.Throughput, VolumeType: p.VolumeType,
+		TagSpecifications: c.ec2TagsAtBirth(types.ResourceTypeVolume, p.Tags),
+	})
+	c.id = orZero(out).VolumeId
+	return err
+}
+
+func (volume) find(c *call) ([]string, error) {
+	out, err := c.ec2.DescribeVolumes(c, &ec2.DescribeVolumesInput{Filters: c.byToken()})
+	return convert(orZero(out).Volumes, func(v types.Volume) string { return aws.ToString(v.VolumeId) }), err
+}
+
+func (p volume) configure(c *call, old volume) (engine.Result, error) {
+	var live types.Volume
+	return result(c.id, attributes{"VolumeId": c.id}), inOrder(
+		func() error { return p.keepOrigin(c) },
+		func() error {
+			return c.await(settleLimit, *c.id+" to be ready", func() (ready bool, err error) {
+				if live, err = c.volume(*c.id); live.State == types.VolumeStateError {
+					err = fmt.Errorf("volume %s is in the state error", *c.id)
+				}
+				return live.State != types.VolumeStateCreating, err
+			})
+		},
+		func() error { return p.modify(c, old, live) },
+		func() error { return c.retagEC2(old.Tags, p.Tags) })
+}
+
+// keepOrigin refuses what only a new, empty volume could give. It compares with
+// the volume as it was made, so that the rollback of such an update passes.
+func (p volume) keepOrigin(c *call) error {
+	const note = "origin"
+	origin := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, *p.AvailabilityZone, orZero(p.Encrypted), orZero(p.KmsKeyId), orZero(p.SnapshotId))))
+	if !c.creating && c.Checkpoint[note] != origin {
+		return errors.New("a volume's AvailabilityZone, Encrypted, KmsKeyId and SnapshotId cannot change; add a volume under another logical id")
+	}
+	return c.note(note, origin)
+}
+
+// modify sends only what the volume lacks, since EC2 limits how often it changes.
+func (p volume) modify(c *call, old volume, live types.Volume) error {
+	input := ec2.ModifyVolumeInput{}
+	if changed(c, old.Size, p.Size) && differ(live.Size, p.Size) {
+		input.Size = p.Size
+	}
+	if changed(c, old.VolumeType, p.VolumeType) && live.VolumeType != p.VolumeType {
+		input.VolumeType, input.Iops, input.Throughput = p.VolumeType, p.Iops, p.Throughput
+	}
+	if changed(c, old.Iops, p.Iops) && differ(live.Iops, p.Iops) {
+		input.Iops = p.Iops
+	}
+	if changed(c, old.Throughput, p.Throughput) && differ(live.Throughput, p.Throughput) {
+		input.Throughput = p.Throughput
+	}
+	if !differ(input, ec2.ModifyVolumeInput{}) {
+		return nil
+	}
+	input.VolumeId = c.id
+	out, err := c.ec2.ModifyVolume(c, &input)
+	if err != nil {
+		return err
+	}
+	progress := orZero(out.VolumeModification)
+	return c.await(settleLimit, *c.id+" to be modified", func() (bool, error) {
+		switch progress.ModificationState {
+		case types.VolumeModificationStateFailed:
+			return false, fmt.Errorf("volume %s was not modified: %s", *c.id, aws.ToString(progress.StatusMessage))
+		case types.VolumeModificationStateModifying:
+			out, err := c.ec2.DescribeVolumesModifications(c, &ec2.DescribeVolumesModificationsInput{VolumeIds: []string{*c.id}})
+			for _, latest := range orZero(out).VolumesModifications {
+				progress = latest
+			}
+			return false, err
+		}
+		return true, nil
+	})
+}
+
+func (p volume) delete(c *call) error {
+	if c.Snapshot {
+		if _, err := c.volume(*c.id); err != nil {
+			return err
+		}
+		if err := p.snapshot(c); err != nil {
+			// Not wrapped: a snapshot that is not found is no volume that is gone.
+			return errors.New("the volume was kept, because its snapshot failed: " + explain(err).Error())
+		}
+	}
+	return c.insist(spreadLimit, func() error { return errOf(c.ec2.DeleteVolume(c, &ec2.DeleteVolumeInput{VolumeId: c.id})) }, "VolumeInUse")
+}
+
+// snapshot takes a new one unless this very delete has begun one, since an
+// earlier delete that failed may have left one of older data.
+func (p volume) snapshot(c *call) error {
+	const note = "snapshot"
+	if !c.Resumed || c.Checkpoint[note] == "" {
+		out, err := c.ec2.CreateSnapshot(c, &ec2.CreateSnapshotInput{
+			VolumeId: c.id, Description: new("Last snapshot of " + c.LogicalID + " in stack " + c.StackName),
+			TagSpecifications: c.ec2TagsAtBirth(types.ResourceTypeSnapshot, p.Tags),
+		})
+		if err != nil {
+			return err
+		}
+		if err := c.note(note, aws.ToString(out.SnapshotId)); err != nil {
+			return err
+		}
+	}
+	id := c.Checkpoint[note]
+	return c.await(snapshotLimit, "snapshot "+id, func() (bool, error) {
+		out, err := c.ec2.DescribeSnapshots(c, &ec2.DescribeSnapshotsInput{SnapshotIds: []string{id}})
+		for _, snapshot := range orZero(out).Snapshots {
+			if snapshot.State == types.SnapshotStateError {
+				return false, fmt.Errorf("%s: %s", id, aws.ToString(snapshot.StateMessage))
+			}
+			return snapshot.State == types.SnapshotStateCompleted, nil
+		}
+		return false, unlessGone(err)
+	})
+}
+
+func (c *call) volume(id string) (types.Volume, error) {
+	return readOne(c, id, func() ([]types.Volume, error) {
+		out, err := c.ec2.DescribeVolumes(c, &ec2.DescribeVolumesInput{VolumeIds: []string{id}})
+		return orZero(out).Volumes, err
+	})
+}

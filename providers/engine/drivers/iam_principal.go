@@ -1,0 +1,120 @@
+package drivers
+
+import (
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+)
+
+type principalKind string
+
+const (
+	groupKind principalKind = "group"
+	roleKind  principalKind = "role"
+	userKind  principalKind = "user"
+)
+
+// principal is a group, role or user. IAM has the same calls for each, under
+// different names.
+type principal struct {
+	Kind principalKind
+	Name string
+}
+
+// principals is the properties by which a policy names those that it applies to.
+type principals struct{ Groups, Roles, Users []string }
+
+func (p principals) list() []principal {
+	of := func(kind principalKind, names []string) []principal {
+		return convert(names, func(name string) principal { return principal{kind, name} })
+	}
+	return slices.Concat(of(groupKind, p.Groups), of(roleKind, p.Roles), of(userKind, p.Users))
+}
+
+func (p principal) hasPolicy(c *call, name string) (bool, error) {
+	switch p.Kind {
+	case groupKind:
+		return found(c.iam.GetGroupPolicy(c, &iam.GetGroupPolicyInput{GroupName: &p.Name, PolicyName: &name}))
+	case roleKind:
+		return found(c.iam.GetRolePolicy(c, &iam.GetRolePolicyInput{RoleName: &p.Name, PolicyName: &name}))
+	}
+	return found(c.iam.GetUserPolicy(c, &iam.GetUserPolicyInput{UserName: &p.Name, PolicyName: &name}))
+}
+
+func (p principal) putPolicy(c *call, policy inlinePolicy) error {
+	name, text := &policy.PolicyName, policy.PolicyDocument.text()
+	switch p.Kind {
+	case groupKind:
+		return errOf(c.iam.PutGroupPolicy(c, &iam.PutGroupPolicyInput{GroupName: &p.Name, PolicyName: name, PolicyDocument: text}))
+	case roleKind:
+		return errOf(c.iam.PutRolePolicy(c, &iam.PutRolePolicyInput{RoleName: &p.Name, PolicyName: name, PolicyDocument: text}))
+	}
+	return errOf(c.iam.PutUserPolicy(c, &iam.PutUserPolicyInput{UserName: &p.Name, PolicyName: name, PolicyDocument: text}))
+}
+
+func (p principal) deletePolicy(c *call, name string) error {
+	switch p.Kind {
+	case groupKind:
+		return errOf(c.iam.DeleteGroupPolicy(c, &iam.DeleteGroupPolicyInput{GroupName: &p.Name, PolicyName: &name}))
+	case roleKind:
+		return errOf(c.iam.DeleteRolePolicy(c, &iam.DeleteRolePolicyInput{RoleName: &p.Name, PolicyName: &name}))
+	}
+	return errOf(c.iam.DeleteUserPolicy(c, &iam.DeleteUserPolicyInput{UserName: &p.Name, PolicyName: &name}))
+}
+
+func (p principal) attach(c *call, arn string) error {
+	switch p.Kind {
+	case groupKind:
+		return errOf(c.iam.AttachGroupPolicy(c, &iam.AttachGroupPolicyInput{GroupName: &p.Name, PolicyArn: &arn}))
+	case roleKind:
+		return errOf(c.iam.AttachRolePolicy(c, &iam.AttachRolePolicyInput{RoleName: &p.Name, PolicyArn: &arn}))
+	}
+	return errOf(c.iam.AttachUserPolicy(c, &iam.AttachUserPolicyInput{UserName: &p.Name, PolicyArn: &arn}))
+}
+
+func (p principal) detach(c *call, arn string) error {
+	switch p.Kind {
+	case groupKind:
+		return errOf(c.iam.DetachGroupPolicy(c, &iam.DetachGroupPolicyInput{GroupName: &p.Name, PolicyArn: &arn}))
+	case roleKind:
+		return errOf(c.iam.DetachRolePolicy(c, &iam.DetachRolePolicyInput{RoleName: &p.Name, PolicyArn: &arn}))
+	}
+	return errOf(c.iam.DetachUserPolicy(c, &iam.DetachUserPolicyInput{UserName: &p.Name, PolicyArn: &arn}))
+}
+
+type inlinePolicy struct {
+	PolicyDocument document `cfn:"required"`
+	PolicyName     string   `cfn:"required"`
+}
+
+// permissions is the properties that groups, roles and users have in common.
+type permissions struct {
+	ManagedPolicyArns []string
+	Policies          []inlinePolicy
+}
+
+// grant takes the call's own resource from old to these permissions.
+func (p permissions) grant(c *call, kind principalKind, old permissions) error {
+	to := principal{kind, *c.id}
+	names := func(policies []inlinePolicy) []string {
+		return convert(policies, func(policy inlinePolicy) string { return policy.PolicyName })
+	}
+	return inOrder(
+		func() error {
+			return each(without(p.Policies, old.Policies), func(policy inlinePolicy) error { return to.putPolicy(c, policy) })
+		},
+		func() error {
+			return each(without(names(old.Policies), names(p.Policies)), func(name string) error { return unlessGone(to.deletePolicy(c, name)) })
+		},
+		func() error {
+			return reconcile(old.ManagedPolicyArns, p.ManagedPolicyArns,
+				func(arn string) error { return to.attach(c, arn) }, func(arn string) error { return to.detach(c, arn) })
+		})
+}
+
+func iamTag(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} }
+
+func iamIdentity(id *string, tags []types.Tag) *identity {
+	return &identity{id: orZero(id), tags: readTags(tags, func(t types.Tag) (_, _ *string) { return t.Key, t.Value })}
+}

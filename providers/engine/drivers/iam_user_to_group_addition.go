@@ -1,0 +1,47 @@
+package drivers
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/kloi/kloi/providers/engine"
+)
+
+type userToGroupAddition struct {
+	onlyLinks
+	GroupName string   `cfn:"required"`
+	Users     []string `cfn:"required"`
+}
+
+func (p userToGroupAddition) configure(c *call, _ userToGroupAddition) (engine.Result, error) {
+	wanted := convert(p.Users, func(user string) membership { return membership{p.GroupName, user} })
+	return result(&c.Name, attributes{"Id": &c.Name}), memberships(c).set(c, wanted...)
+}
+
+func (userToGroupAddition) delete(c *call) error { return memberships(c).set(c) }
+
+type membership struct{ Group, User string }
+
+func memberships(c *call) links[membership] {
+	return links[membership]{
+		shareable: true,
+		exists: func(m membership) (bool, error) {
+			// A user can be in ten groups, which one page holds.
+			out, err := c.iam.ListGroupsForUser(c, &iam.ListGroupsForUserInput{UserName: &m.User})
+			return slices.ContainsFunc(orZero(out).Groups, func(g types.Group) bool { return strings.EqualFold(orZero(g.GroupName), m.Group) }), err
+		},
+		put:    func(m membership) error { return m.add(c) },
+		remove: func(m membership) error { return m.remove(c) },
+	}
+}
+
+func (m membership) add(c *call) error {
+	return errOf(c.iam.AddUserToGroup(c, &iam.AddUserToGroupInput{GroupName: &m.Group, UserName: &m.User}))
+}
+
+func (m membership) remove(c *call) error {
+	return errOf(c.iam.RemoveUserFromGroup(c, &iam.RemoveUserFromGroupInput{GroupName: &m.Group, UserName: &m.User}))
+}

@@ -1,0 +1,39 @@
+package drivers
+
+import (
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/kloi/kloi/providers/engine"
+)
+
+type bucketPolicy struct {
+	onlyLinks
+	Bucket         string   `cfn:"required"`
+	PolicyDocument document `cfn:"required"`
+}
+
+// policyOf is the policy of a bucket.
+type policyOf struct{ Bucket string }
+
+func (p policyOf) String() string { return "a policy on the bucket " + p.Bucket }
+
+func (p bucketPolicy) links(c *call) links[policyOf] {
+	return links[policyOf]{
+		exists: func(of policyOf) (bool, error) {
+			return found(c.s3.GetBucketPolicy(c, &s3.GetBucketPolicyInput{Bucket: &of.Bucket}))
+		},
+		put: func(of policyOf) error {
+			input := &s3.PutBucketPolicyInput{Bucket: &of.Bucket, Policy: p.PolicyDocument.text()}
+			return c.insist(spreadLimit, func() error { return errOf(c.s3.PutBucketPolicy(c, input)) }, unseenPrincipal)
+		},
+		remove: func(of policyOf) error {
+			return errOf(c.s3.DeleteBucketPolicy(c, &s3.DeleteBucketPolicyInput{Bucket: &of.Bucket}))
+		},
+	}
+}
+
+func (p bucketPolicy) configure(c *call, _ bucketPolicy) (engine.Result, error) {
+	return result(&p.Bucket, nil), p.links(c).set(c, policyOf{p.Bucket})
+}
+
+func (p bucketPolicy) delete(c *call) error { return p.links(c).set(c) }
