@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kloi/kloi/cmd/internal/view"
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/runtime/executor"
+	"github.com/kloi/kloi/runtime/project"
+)
+
+type removalFlags struct {
+	WithDependents bool     `aliases:"with-dependants" help:"Add the stacks that need the named ones."`
+	Retain         []string `sep:"none" placeholder:"STACK.Resource" help:"Leave behind a resource that could not be deleted."`
+	FromState      bool     `help:"Take the named stacks from state, without running the config."`
+}
+
+func (f removalFlags) of(stacks []string) project.Removal {
+	return project.Removal{Stacks: stacks, WithDependents: f.WithDependents, Retain: f.Retain, FromState: f.FromState}
+}
+
+func (f removalFlags) checkRemoval(line *commandLine, stacks []string) error {
+	if f.FromState && len(stacks) == 0 {
+		return errors.New("--from-state needs the stacks by name; '*' names all that state knows")
+	}
+	return line.refuse("from-state", "the config is not run", "param", "value")
+}
+
+type destroyFlags struct {
+	stackNames
+	removalFlags
+	runFlags
+}
+
+func (f *destroyFlags) check(line *commandLine) error {
+	return cmp.Or(f.checkNames(), f.checkRemoval(line, f.Stacks))
+}
+
+func (f *destroyFlags) destroy(s *session, p *project.Project, stacks []string) error {
+	return s.carryOut(f.runFlags, view.PlanOptions{Destroy: true}, s.approveDeletion, func(run project.Run) (*executor.Report, error) {
+		return p.Destroy(s.ctx, f.of(stacks), run)
+	})
+}
+
+func (s *session) approveDeletion(plan *planner.Plan, _ []planner.Loss) (project.Approval, error) {
+	if !s.view.Interactive() {
+		return project.Approval{}, errors.New("nothing was deleted: there is no terminal to confirm at; to go ahead, add " + s.consentFlags())
+	}
+	question := "Delete this stack?"
+	if count := plan.Count(planner.Delete); count != 1 {
+		question = fmt.Sprintf("Delete these %d stacks?", count)
+	}
+	return project.Approval{}, s.confirm(question)
+}
+
+// consentFlags are those that the command line lacks for a deletion with no prompt.
+func (s *session) consentFlags() string {
+	if c, ok := commandOf(s.line.node).(*destroyCommand); ok && c.unnamed() {
+		return "--all --yes"
+	}
+	return "--yes"
+}
+
+type destroyCommand struct{ destroyFlags }
+
+func (*destroyCommand) examples() []string {
+	return []string{"kloi destroy db --with-dependents", "kloi destroy --all --yes"}
+}
+
+func (c *destroyCommand) unnamed() bool { return len(c.Stacks) == 0 && !c.All }
+
+func (c *destroyCommand) check(line *commandLine) error {
+	if err := c.destroyFlags.check(line); err != nil {
+		return err
+	}
+	if c.Yes && c.unnamed() {
+		return errors.New("with no names, destroy deletes every stack; name some, or add --all if that is meant")
+	}
+	return nil
+}
+
+func (c *destroyCommand) run(s *session) error {
+	p, err := s.open(c.Poll)
+	if err != nil {
+		return err
+	}
+	return c.destroy(s, p, c.Stacks)
+}
+
+type deleteCommand struct{ destroyFlags }
+
+func (*deleteCommand) examples() []string { return []string{"kloi delete", "kloi delete app --yes"} }
+
+func (c *deleteCommand) run(s *session) error {
+	p, err := s.open(c.Poll)
+	if err != nil {
+		return err
+	}
+	stacks := c.Stacks
+	if len(stacks) == 0 && !c.All {
+		if stacks, err = s.pick(p, "delete", func(stack project.Status) bool { return stack.Status != "" }); err != nil {
+			return err
+		}
+	}
+	return c.destroy(s, p, stacks)
+}
+
+type regionFlag struct {
+	Region string `short:"r" placeholder:"REGION" help:"The region, if not that of AWS_REGION or the profile."`
+}
+
+type cleanupCommand struct {
+	Pattern string `arg:"" name:"regex" help:"Matched anywhere in a stack's name; anchor it with ^ and $."`
+	regionFlag
+	OlderThan duration `placeholder:"TIME" help:"Only stacks at least this old, such as 12h or 7d."`
+	Limit     int      `placeholder:"N" help:"Delete at most N stacks."`
+	DryRun    bool     `help:"List the stacks, and delete none."`
+	Yes       bool     `short:"y" help:"Go ahead without asking."`
+	Parallel  int      `placeholder:"N" help:"Work on at most N stacks at once."`
+	pollFlag
+}
+
+func (*cleanupCommand) examples() []string {
+	return []string{"kloi cleanup '^pr-[0-9]+-' --older-than 7d --dry-run"}
+}
+
+func (c *cleanupCommand) run(s *session) error {
+	p, err := s.open(c.Poll)
+	if err != nil {
+		return err
+	}
+	sweep := project.Sweep{Pattern: c.Pattern, Region: c.Region, OlderThan: time.Duration(c.OlderThan), Limit: c.Limit, DryRun: c.DryRun}
+	shown := view.PlanOptions{Destroy: true}
+	if c.DryRun {
+		var blocked error
+		_, err := p.Cleanup(s.ctx, sweep, project.Run{Show: func(plan *planner.Plan) {
+			s.view.Plan(plan, shown)
+			blocked = blockedError(plan)
+		}})
+		return cmp.Or(blocked, err)
+	}
+	return s.carryOut(runFlags{Yes: c.Yes, Parallel: c.Parallel}, shown, s.approveDeletion, func(run project.Run) (*executor.Report, error) {
+		return p.Cleanup(s.ctx, sweep, run)
+	})
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/kloi/kloi/cmd/internal/view"
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/runtime/project"
+)
+
+// stackNames are the stacks that a command is about.
+type stackNames struct {
+	Stacks []string `arg:"" optional:"" name:"stack"`
+	All    bool     `short:"A" help:"Every stack in the config."`
+}
+
+func (n stackNames) checkNames() error {
+	if n.All && len(n.Stacks) > 0 {
+		return errors.New("--all does not go with stack names; give one or the other")
+	}
+	return nil
+}
+
+// selectionFlags say what a plan or an apply covers beyond the named stacks.
+type selectionFlags struct {
+	WithDeps      bool     `help:"Add the stacks that the named ones need."`
+	Prune         []string `sep:"none" placeholder:"GLOB" complete:"stack" help:"Delete these orphans: stacks that have left the config."`
+	Adopt         []string `sep:"none" placeholder:"STACK" complete:"stack" help:"Take over a live stack that does not look like this one."`
+	AllowDataLoss []string `sep:"none" placeholder:"STACK.Resource" help:"Let a resource that holds data be replaced or removed."`
+	Resubmit      bool     `help:"Send unchanged stacks to CloudFormation too."`
+	Diff          bool     `help:"Show the diff of each template's text too."`
+}
+
+func (f selectionFlags) selection(stacks []string) project.Selection {
+	return project.Selection{
+		Stacks: stacks, WithDeps: f.WithDeps, Prune: f.Prune, Adopt: f.Adopt,
+		Resubmit: f.Resubmit, AllowDataLoss: f.AllowDataLoss,
+	}
+}
+
+func (f selectionFlags) planOptions() view.PlanOptions {
+	return view.PlanOptions{Diff: f.Diff, Allowed: f.AllowDataLoss}
+}
+
+func selectionFlagNames() []string {
+	return []string{"with-deps", "prune", "adopt", "allow-data-loss", "resubmit"}
+}
+
+type planCommand struct {
+	stackNames
+	selectionFlags
+	NoRefresh        bool   `help:"Answer from state alone, with no network."`
+	Verify           bool   `help:"Ask AWS for change sets too, and show its verdict."`
+	Out              string `short:"o" placeholder:"FILE" help:"Save the plan, for apply --plan."`
+	DetailedExitcode bool   `help:"Exit 2 if changes are pending."`
+	Destroy          bool   `help:"Show what destroy would do; takes its flags too."`
+
+	WithDependents bool     `hidden:"" aliases:"with-dependants"`
+	Retain         []string `hidden:"" sep:"none" placeholder:"STACK.Resource"`
+	FromState      bool     `hidden:""`
+}
+
+func (*planCommand) examples() []string {
+	return []string{"kloi plan", "kloi plan 'prod/*' --diff --out prod.plan"}
+}
+
+func (c *planCommand) removal() removalFlags {
+	return removalFlags{WithDependents: c.WithDependents, Retain: c.Retain, FromState: c.FromState}
+}
+
+func (c *planCommand) check(line *commandLine) error {
+	return cmp.Or(
+		c.checkNames(),
+		line.require("destroy", "with-dependents", "retain", "from-state"),
+		line.refuse("destroy", "it is about applying", append(selectionFlagNames(), "verify", "out")...),
+		line.refuse("no-refresh", "it needs AWS", "verify"),
+		c.removal().checkRemoval(line, c.Stacks),
+	)
+}
+
+func (c *planCommand) run(s *session) error {
+	p, err := s.open(0)
+	if err != nil {
+		return err
+	}
+	options := project.PlanOptions{NoRefresh: c.NoRefresh, Verify: c.Verify, Out: c.Out}
+	if c.Destroy {
+		options.Destroy = new(c.removal().of(c.Stacks))
+	} else {
+		options.Selection = c.selection(c.Stacks)
+	}
+	plan, err := p.Plan(s.ctx, options)
+	if plan == nil {
+		return err
+	}
+	shown := c.planOptions()
+	shown.Destroy = c.Destroy
+	s.view.Plan(plan, shown)
+	switch blocked := blockedError(plan); {
+	case blocked != nil && c.Out != "":
+		return fmt.Errorf("%w, so the plan was not saved", blocked)
+	case blocked != nil || err != nil:
+		return cmp.Or(blocked, err)
+	case c.Out != "":
+		s.view.Notice(fmt.Sprintf("Saved the plan in %s; carry it out with apply --plan.", c.Out))
+	}
+	if c.DetailedExitcode && plan.Pending() {
+		return exitPending
+	}
+	return nil
+}
+
+// blockedError is short because the plan, which has been shown, gives the causes.
+func blockedError(plan *planner.Plan) error {
+	var ids []string
+	for _, stack := range plan.Stacks {
+		if stack.Action == planner.Blocked {
+			ids = append(ids, stack.ID)
+		}
+	}
+	switch len(ids) {
+	case 0:
+		return nil
+	case 1:
+		return fmt.Errorf("%s is blocked", ids[0])
+	}
+	return fmt.Errorf("%d stacks are blocked", len(ids))
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kloi/kloi/cmd/internal/view"
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/runtime/executor"
+	"github.com/kloi/kloi/runtime/project"
+)
+
+type pollFlag struct {
+	Poll duration `placeholder:"TIME" help:"Read status at this fixed interval, such as 5s."`
+}
+
+// runFlags say how a plan is carried out.
+type runFlags struct {
+	Yes      bool `short:"y" help:"Go ahead without asking."`
+	Parallel int  `placeholder:"N" help:"Work on at most N stacks at once."`
+	Layered  bool `help:"Make each layer wait for the whole one before."`
+	NoWait   bool `help:"Do not wait for stacks that nothing has to follow."`
+	pollFlag
+}
+
+type approver func(*planner.Plan, []planner.Loss) (project.Approval, error)
+
+// carryOut shows a plan, has it approved, and follows its run to the report.
+func (s *session) carryOut(flags runFlags, shown view.PlanOptions, approve approver, start func(project.Run) (*executor.Report, error)) error {
+	var blocked error
+	progress := s.view.Progress()
+	shown.Run = true
+	run := project.Run{
+		Show: func(plan *planner.Plan) {
+			s.view.Plan(plan, shown)
+			blocked = blockedError(plan)
+		},
+		OnEvent:  progress.Event,
+		Parallel: flags.Parallel, Layered: flags.Layered, NoWait: flags.NoWait,
+	}
+	if !flags.Yes {
+		run.Approve = approve
+	}
+	report, err := start(run)
+	progress.Close()
+	s.view.Report(report)
+
+	switch {
+	case report == nil && blocked != nil:
+		return fmt.Errorf("%w; nothing was changed", blocked)
+	case err == project.ErrIncomplete: //nolint:errorlint // joined to another error, it has more to say than the report
+		return exitFailure
+	}
+	return err
+}
+
+func (s *session) confirm(question string) error {
+	yes, err := s.view.Confirm(s.ctx, question)
+	if err == nil && !yes {
+		return errors.New("the answer was not yes; nothing was changed")
+	}
+	return err
+}
+
+// pick asks which stacks are meant. It never returns none, which would mean all.
+func (s *session) pick(p *project.Project, verb string, offered func(project.Status) bool) ([]string, error) {
+	if !s.view.Interactive() {
+		return nil, fmt.Errorf("name the stacks to %s, or pass --all: there is no terminal to pick them at", verb)
+	}
+	stacks, err := p.Status(s.ctx, project.StatusOptions{Brief: true})
+	if err != nil {
+		return nil, err
+	}
+	stacks = slices.DeleteFunc(stacks, func(stack project.Status) bool { return !offered(stack) })
+	if len(stacks) == 0 {
+		return nil, fmt.Errorf("there is no stack to %s", verb)
+	}
+	ids, err := s.view.Pick(s.ctx, "Stacks to "+verb, stacks)
+	if err == nil && len(ids) == 0 {
+		err = errors.New("no stack was picked; mark each with Space, then press Enter")
+	}
+	return ids, err
+}
