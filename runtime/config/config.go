@@ -4,8 +4,11 @@
 package config
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"strings"
+
+	"go.starlark.net/starlark"
 
 	"github.com/kloi/kloi/graph/stack"
 )
@@ -24,9 +27,6 @@ type Options struct {
 	Print func(line string)
 }
 
-// Override is "STACK.Key=value", as typed.
-type Override string
-
 // Config is the result of running a config.
 type Config struct {
 	// Stacks holds the added and the external stacks, sorted by id.
@@ -36,14 +36,39 @@ type Config struct {
 	Location Location
 }
 
-// StateLocation is the place in S3 where a team's state is kept.
-type StateLocation struct {
-	Bucket, Prefix, Region string
-	Credentials            stack.Credentials
+// Load runs a config, and reports all the faults that it can find in one error.
+// Templates are read and rendered later, when asked for, but still under ctx.
+func Load(ctx context.Context, options Options) (*Config, error) {
+	options.Source = strings.TrimSpace(options.Source)
+	options.Workspace = cmp.Or(options.Workspace, "default")
+	location, err := Locate(options.Source)
+	if err != nil {
+		return nil, err
+	}
+	run, err := newEvaluation(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	root, text, err := run.files.readConfig(ctx, options.Source)
+	if err != nil {
+		return nil, err
+	}
+	_, err = run.inThread(false, func(thread *starlark.Thread) (starlark.Value, error) {
+		_, err := run.execute(thread, root, text)
+		return nil, err
+	})
+	if ctx.Err() != nil {
+		// The config may still be running, so nothing of it may be read.
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		run.problems.add(err)
+		return nil, run.problems.err()
+	}
+	stacks := run.link()
+	run.checkVars()
+	if err := run.problems.err(); err != nil {
+		return nil, err
+	}
+	return &Config{Stacks: stacks, State: run.state, Location: location}, nil
 }
-
-// ParseStateURL reads s3://bucket/prefix.
-func ParseStateURL(url string) (*StateLocation, error) { return nil, errors.ErrUnsupported }
-
-// Load runs a config.
-func Load(ctx context.Context, options Options) (*Config, error) { return nil, errors.ErrUnsupported }

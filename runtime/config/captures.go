@@ -1,0 +1,83 @@
+package config
+
+import (
+	"fmt"
+
+	"go.starlark.net/starlark"
+)
+
+// capture is an outer variable that a template function reads, and its value
+// when the stack was defined. The function is called after the config has
+// ended, when a loop's variable would give every stack the last value.
+type capture struct {
+	name    string
+	then    starlark.Value
+	current func() starlark.Value
+}
+
+func (x *sourceIndex) capturesOf(root starlark.Callable) []capture {
+	var captures []capture
+	seen := map[*starlark.Function]bool{}
+	var visit func(starlark.Value)
+	note := func(name string, then starlark.Value, current func() starlark.Value) {
+		if then != nil {
+			captures = append(captures, capture{name, then, current})
+			visit(then)
+		}
+	}
+	visit = func(value starlark.Value) {
+		function, ok := value.(*starlark.Function)
+		if !ok || seen[function] {
+			return
+		}
+		seen[function] = true
+		for i := range function.NumFreeVars() {
+			binding, then := function.FreeVar(i)
+			note(binding.Name, then, func() starlark.Value {
+				_, now := function.FreeVar(i)
+				return now
+			})
+		}
+		if names := x.globalsUsed[spotOf(function.Position())]; len(names) > 0 {
+			globals := function.Globals()
+			for _, name := range names {
+				note(name, globals[name], func() starlark.Value { return x.finalGlobals(function)[name] })
+			}
+		}
+	}
+	visit(root)
+	return captures
+}
+
+// finalGlobals returns the globals of a function's file. It may be called only once the config has ended.
+func (x *sourceIndex) finalGlobals(function *starlark.Function) starlark.StringDict {
+	module := function.Module()
+	if x.globals[module] == nil {
+		x.globals[module] = function.Globals()
+	}
+	return x.globals[module]
+}
+
+// sealFunction makes the template function safe to call from any goroutine,
+// and checks that it would still see what it saw when the stack was defined.
+func (d *draft) sealFunction() error {
+	if d.template.function == nil {
+		return nil
+	}
+	d.template.function.Freeze()
+	for _, captured := range d.captures {
+		if !isSame(captured.then, captured.current()) {
+			return fmt.Errorf("%s: the template function uses the variable %s, which is set again before the function is called; pass it in values instead",
+				d.template.at, captured.name)
+		}
+	}
+	return nil
+}
+
+func isSame(a, b starlark.Value) bool {
+	if _, isTuple := a.(starlark.Tuple); !isTuple && a == b {
+		return true
+	}
+	same, err := starlark.Equal(a, b)
+	return same && err == nil
+}

@@ -1,0 +1,188 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.starlark.net/starlark"
+)
+
+const (
+	maxNesting = 100
+	maxItems   = 1_000_000
+)
+
+func tooDeep() error {
+	return fmt.Errorf("the value is nested more than %d deep; check that it does not contain itself", maxNesting)
+}
+
+// itemsOf returns the items of a list or a tuple.
+func itemsOf(value starlark.Value) ([]starlark.Value, bool) {
+	switch value := value.(type) {
+	case starlark.Tuple:
+		return value, true
+	case *starlark.List:
+		return slices.AppendSeq(make([]starlark.Value, 0, value.Len()), value.Elements()), true
+	}
+	return nil, false
+}
+
+func mapDict(dict *starlark.Dict, convert func(key, value starlark.Value) (starlark.Value, error)) (*starlark.Dict, error) {
+	result := starlark.NewDict(dict.Len())
+	for key, value := range dict.Entries() {
+		converted, err := convert(key, value)
+		if err != nil {
+			return nil, err
+		}
+		if err := result.SetKey(key, converted); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+// findSealed returns a sealed value from anywhere within a value, or nil. It
+// visits all of it, so that a value which contains itself is always refused.
+func findSealed(value starlark.Value, depth int) (*sealed, error) {
+	if depth > maxNesting {
+		return nil, tooDeep()
+	}
+	items, _ := itemsOf(value)
+	switch value := value.(type) {
+	case *sealed:
+		return value, nil
+	case *starlark.Dict:
+		for _, item := range value.Entries() {
+			items = append(items, item)
+		}
+	}
+	var found *sealed
+	for _, item := range items {
+		inner, err := findSealed(item, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if found == nil {
+			found = inner
+		}
+	}
+	return found, nil
+}
+
+// copyData copies plain data, which the config may go on to change. Every
+// sequence becomes a list. What is not data is refused, with its path.
+func copyData(value starlark.Value) (starlark.Value, error) {
+	return (&copier{}).copy(value, 0)
+}
+
+type copier struct{ items int }
+
+// dataError is a fault at a path within a value, such as ["subnets"][0].
+type dataError struct {
+	path  string
+	cause error
+}
+
+func (e *dataError) Error() string { return "at " + e.path + ": " + e.cause.Error() }
+
+func (c *copier) copy(value starlark.Value, depth int) (starlark.Value, error) {
+	if depth > maxNesting {
+		return nil, tooDeep()
+	}
+	if c.items++; c.items > maxItems {
+		return nil, fmt.Errorf("the value holds more than %d items; pass only what is needed", maxItems)
+	}
+	switch value := value.(type) {
+	case starlark.NoneType, starlark.Bool, starlark.Int, starlark.Float, starlark.String:
+		return value, nil
+	case *starlark.Dict:
+		return mapDict(value, func(key, item starlark.Value) (starlark.Value, error) { return c.member(key, item, depth) })
+	case starlark.Sequence:
+		var items []starlark.Value
+		for item := range starlark.Elements(value) {
+			copied, err := c.member(starlark.MakeInt(len(items)), item, depth)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, copied)
+		}
+		return starlark.NewList(items), nil
+	}
+	return nil, &dataError{cause: wrongType(value, "strings, numbers, booleans, lists and dicts")}
+}
+
+func (c *copier) member(key, value starlark.Value, depth int) (starlark.Value, error) {
+	copied, err := c.copy(value, depth+1)
+	if fault, ok := errors.AsType[*dataError](err); ok {
+		fault.path = "[" + key.String() + "]" + fault.path
+	}
+	return copied, err
+}
+
+// wrongType never quotes the value, which may be meant for a NoEcho parameter.
+func wrongType(value starlark.Value, want string) error {
+	if s, ok := value.(*sealed); ok {
+		return s.refuse("be used here")
+	}
+	return fmt.Errorf("got %s; give %s", value.Type(), want)
+}
+
+func asString(value starlark.Value) (string, error) {
+	text, ok := value.(starlark.String)
+	if !ok {
+		return "", wrongType(value, "a string")
+	}
+	return string(text), nil
+}
+
+func asBool(value starlark.Value) (bool, error) {
+	truth, ok := value.(starlark.Bool)
+	if !ok {
+		return false, wrongType(value, "True or False")
+	}
+	return bool(truth), nil
+}
+
+// oneOrMany converts each item of a list, or a value that stands alone. The result is never nil.
+func oneOrMany[T any](value starlark.Value, convert func(starlark.Value) (T, error)) ([]T, error) {
+	items, isList := itemsOf(value)
+	if !isList {
+		items = []starlark.Value{value}
+	}
+	converted := make([]T, len(items))
+	faults := make([]error, len(items))
+	for i, item := range items {
+		converted[i], faults[i] = convert(item)
+	}
+	return converted, errors.Join(faults...)
+}
+
+// eachEntry visits a dict with string keys, and gathers the faults of all its entries.
+func eachEntry(value starlark.Value, visit func(key string, value starlark.Value) error) error {
+	dict, ok := value.(*starlark.Dict)
+	if !ok {
+		return wrongType(value, "a dict")
+	}
+	var faults []error
+	for key, item := range dict.Entries() {
+		if name, ok := key.(starlark.String); !ok {
+			faults = append(faults, fmt.Errorf("a key is of type %s; put it in quotes", key.Type()))
+		} else if err := visit(string(name), item); err != nil {
+			for _, fault := range unjoin(err) {
+				faults = append(faults, fmt.Errorf("%q: %w", string(name), fault))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func unjoin(err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return joined.Unwrap()
+	}
+	if err == nil {
+		return nil
+	}
+	return []error{err}
+}

@@ -1,0 +1,149 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/kloi/kloi/graph/suggest"
+)
+
+const (
+	maxProblems     = 25
+	maxCallersShown = 4
+)
+
+// site is a place in the config, followed by the calls that led to it.
+type site []syntax.Position
+
+func siteOf(thread *starlark.Thread) site { return siteOfStack(thread.CallStack()) }
+
+func siteOfStack(calls starlark.CallStack) site {
+	var at site
+	for _, frame := range slices.Backward(calls) {
+		if frame.Pos.Line > 0 { // built-ins have no place
+			at = append(at, frame.Pos)
+		}
+	}
+	return at
+}
+
+func (s site) String() string {
+	if len(s) == 0 {
+		return "config"
+	}
+	return s[0].String()
+}
+
+func (s site) errorf(format string, args ...any) error {
+	return &placedError{at: s, cause: fmt.Errorf(format, args...)}
+}
+
+type placedError struct {
+	at    site
+	cause error
+}
+
+func (e *placedError) Unwrap() error { return e.cause }
+
+func (e *placedError) Error() string {
+	text := e.at.String() + ": " + e.cause.Error()
+	for i := 1; i < len(e.at) && i <= maxCallersShown; i++ {
+		text += "\n  called from " + e.at[i].String()
+	}
+	return text
+}
+
+// problems collects faults, so that one run reports them all.
+type problems struct {
+	list []error
+	more bool
+}
+
+func (p *problems) add(err error) {
+	if err == nil || p.more {
+		return
+	}
+	switch text := err.Error(); {
+	case slices.ContainsFunc(p.list, func(known error) bool { return known.Error() == text }):
+	case len(p.list) == maxProblems:
+		p.more = true
+	default:
+		p.list = append(p.list, err)
+	}
+}
+
+func (p *problems) err() error {
+	if p.more {
+		return errors.Join(errors.Join(p.list...), errors.New("there are more errors; fix these first"))
+	}
+	return errors.Join(p.list...)
+}
+
+// explain gives a failure of Starlark's its place, and a next step where one is known.
+func explain(err error) error {
+	if invalid, ok := errors.AsType[*syntaxErrors](err); ok {
+		return invalid
+	}
+	if placed, ok := errors.AsType[*placedError](err); ok {
+		return placed
+	}
+	failure, ok := errors.AsType[*starlark.EvalError](err)
+	if !ok {
+		return err
+	}
+	message := strings.TrimPrefix(failure.Msg, "Starlark computation cancelled: ")
+	for _, kind := range []sealedKind{referenceKind, secretKind, previousKind} {
+		if strings.Contains(message, string(kind)) && !strings.Contains(message, ";") {
+			message += "; " + kind.advice()
+		}
+	}
+	if strings.Contains(message, "frozen") {
+		message += "; what a loaded file or a template function shares is read-only, so change a copy"
+	}
+	return siteOfStack(failure.CallStack).errorf("%s", message)
+}
+
+// syntaxErrors are the reasons why one file does not compile.
+type syntaxErrors struct{ problems }
+
+func (e *syntaxErrors) Error() string { return e.err().Error() }
+
+func explainSyntax(err error) error {
+	invalid := &syntaxErrors{}
+	if list, ok := errors.AsType[resolve.ErrorList](err); ok {
+		for _, fault := range list {
+			invalid.add(site{fault.Pos}.errorf("%s%s", fault.Msg, syntaxHint(fault.Msg)))
+		}
+	} else if fault, ok := errors.AsType[syntax.Error](err); ok {
+		invalid.add(site{fault.Pos}.errorf("%s%s", fault.Msg, syntaxHint(fault.Msg)))
+	} else {
+		invalid.add(err)
+	}
+	return invalid
+}
+
+func syntaxHint(message string) string {
+	name, undefined := strings.CutPrefix(message, "undefined: ")
+	switch {
+	case strings.HasPrefix(message, "got string literal"):
+		return `; check for a missing comma. Starlark has no f-strings: write "%s" % value`
+	case strings.HasPrefix(message, "got ':', want ','"):
+		return "; write an argument as name = value"
+	case strings.HasPrefix(message, "got identifier, want ','"):
+		return "; check for a missing comma"
+	case !undefined || strings.Contains(name, " "):
+		return ""
+	case name == "null":
+		return "; write None"
+	}
+	if known, ok := suggest.Closest(name, []string{"True", "False", "None", "stacks", "kloi", "http", "json"}); ok {
+		return fmt.Sprintf("; did you mean %s?", known)
+	}
+	return "; set it first, load it, or put it in quotes"
+}

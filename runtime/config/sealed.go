@@ -1,0 +1,171 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/kloi/kloi/graph/stack"
+)
+
+// sealed is a value that the config can pass on and join to text, but never
+// read: an output reference, a secret, or kloi.previous(). It is never a string,
+// so no stand-in text exists that could be cut up or sent anywhere.
+type sealed struct{ stack.Parameter }
+
+type sealedKind string
+
+const (
+	referenceKind sealedKind = "output reference"
+	secretKind    sealedKind = "secret text"
+	previousKind  sealedKind = "previous value"
+)
+
+func (k sealedKind) advice() string {
+	switch k {
+	case secretKind:
+		return "a secret can only be joined to text and passed to a NoEcho parameter, in parameters"
+	case previousKind:
+		return "kloi.previous() can only be the whole value of a parameter, in parameters"
+	}
+	return "an output is not known until apply, so pass it in parameters, alone or joined to text, and use it in the template"
+}
+
+func (s *sealed) kind() sealedKind {
+	switch {
+	case s.Previous:
+		return previousKind
+	case s.Secret:
+		return secretKind
+	}
+	return referenceKind
+}
+
+// refuse says that the value cannot be used in some way, such as "be compared".
+func (s *sealed) refuse(use string) error {
+	return fmt.Errorf("%s cannot %s; %s", s, use, s.kind().advice())
+}
+
+// String names only the references: the text around them may be meant for a NoEcho parameter.
+func (s *sealed) String() string {
+	switch s.kind() {
+	case secretKind:
+		return "<secret>"
+	case previousKind:
+		return "<previous value>"
+	}
+	var names []string
+	for _, part := range s.Text {
+		if part.Reference != nil {
+			names = append(names, part.Reference.String())
+		}
+	}
+	if len(s.Text) > 1 {
+		return "<text with output " + strings.Join(names, ", ") + ">"
+	}
+	return "<output " + strings.Join(names, ", ") + ">"
+}
+
+func (s *sealed) Type() string          { return string(s.kind()) }
+func (s *sealed) Freeze()               {}
+func (s *sealed) Hash() (uint32, error) { return 0, s.refuse("be a key") }
+func (s *sealed) AttrNames() []string   { return nil }
+
+// Truth is asked only after the guard has found the answer to be certain.
+func (s *sealed) Truth() starlark.Bool { return starlark.Bool(literalBytes(s.Text) > 0) }
+
+func (s *sealed) Attr(name string) (starlark.Value, error) {
+	return nil, s.refuse("be used with ." + name)
+}
+
+func (s *sealed) CompareSameType(syntax.Token, starlark.Value, int) (bool, error) {
+	return false, s.refuse("be compared")
+}
+
+func (s *sealed) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
+	var operand stack.Parameter
+	switch other := other.(type) {
+	case *sealed:
+		if other.Previous {
+			return nil, other.refuse("be joined to text")
+		}
+		operand = other.Parameter
+	case starlark.String:
+		operand.Text = stack.Literal(string(other))
+	default:
+		return nil, s.refuse(fmt.Sprintf("be used with %s and a value of type %s", op, other.Type()))
+	}
+	if op != syntax.PLUS || s.Previous {
+		return nil, s.refuse("be used with " + op.String())
+	}
+	if side == starlark.Right {
+		return &sealed{concat(operand, s.Parameter)}, nil
+	}
+	return &sealed{concat(s.Parameter, operand)}, nil
+}
+
+// concat joins values, with neighbouring literals merged. It is secret if any of them is.
+func concat(values ...stack.Parameter) stack.Parameter {
+	var joined stack.Parameter
+	var pending strings.Builder
+	for _, value := range values {
+		joined.Secret = joined.Secret || value.Secret
+		for _, part := range value.Text {
+			pending.WriteString(part.Literal)
+			if part.Reference == nil {
+				continue
+			}
+			if pending.Len() > 0 {
+				joined.Text = append(joined.Text, stack.Part{Literal: pending.String()})
+				pending.Reset()
+			}
+			joined.Text = append(joined.Text, part)
+		}
+	}
+	if pending.Len() > 0 || len(joined.Text) == 0 {
+		joined.Text = append(joined.Text, stack.Part{Literal: pending.String()})
+	}
+	return joined
+}
+
+func hasReference(text stack.Text) bool {
+	return slices.ContainsFunc(text, func(part stack.Part) bool { return part.Reference != nil })
+}
+
+func literalOf(text stack.Text) string {
+	var all strings.Builder
+	for _, part := range text {
+		all.WriteString(part.Literal)
+	}
+	return all.String()
+}
+
+func literalBytes(text stack.Text) int { return len(literalOf(text)) }
+
+func makeSecret(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	given, err := bindAll(args, kwargs, 1, "text")
+	if err != nil {
+		return nil, err
+	}
+	switch text := given[0].(type) {
+	case starlark.String:
+		return &sealed{stack.Parameter{Text: stack.Literal(string(text)), Secret: true}}, nil
+	case *sealed:
+		if text.Previous {
+			return nil, text.refuse("be made secret")
+		}
+		return &sealed{stack.Parameter{Text: text.Text, Secret: true}}, nil
+	}
+	return nil, fmt.Errorf("got %s; give a string", given[0].Type())
+}
+
+func keepPrevious(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	if len(args)+len(kwargs) > 0 {
+		return nil, errors.New("it takes no arguments; with no deployed value, the template's default applies")
+	}
+	return &sealed{stack.Parameter{Previous: true}}, nil
+}
