@@ -74,6 +74,11 @@ type Result struct {
 // needs a new resource after all.
 var ErrReplace = errors.New("the change needs a new resource")
 
+// ParameterReader is a Driver that reads its cloud's SSM, in place of the engine's own.
+type ParameterReader interface {
+	SSMValue(ctx context.Context, region, name string) (string, error)
+}
+
 // ZoneLister is a Driver that knows the availability zones of its cloud.
 type ZoneLister interface {
 	Zones(ctx context.Context, region string) ([]string, error)

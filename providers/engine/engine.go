@@ -1,27 +1,148 @@
-// Package engine is an embedded CloudFormation service.
+// Package engine is an embedded CloudFormation service: the API on its real
+// protocol, stacks, resources and events, and the workflows that change them.
+//
+// A workflow is a state machine kept with its stack. Each transaction takes it
+// as far as it can go without waiting, and records when it is next due. Every
+// call first catches up on what is due, so simulated work needs no running
+// process, and the file's lock keeps two from advancing it at once. Only the
+// calls of a real Driver run outside transactions.
 package engine
 
-import "net/http"
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
 
-// Engine is the service.
-type Engine struct{}
+	"golang.org/x/time/rate"
 
-// Open opens the engine that is kept at path.
-func Open(path string, options Options) (*Engine, error) { return &Engine{}, nil }
+	"github.com/kloi/kloi/providers/engine/internal/store"
+	"github.com/kloi/kloi/providers/engine/internal/wire"
+)
 
-// Close stops the engine.
-func (e *Engine) Close() error { return nil }
+// Engine is the service. It is safe for concurrent use.
+type Engine struct {
+	options   Options
+	db        *store.DB
+	templates templateCache
 
-func (e *Engine) ServeHTTP(w http.ResponseWriter, r *http.Request) { http.Error(w, "not built yet", 501) }
+	// life ends at Close, which then waits for the workers.
+	life    context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
 
-// Client calls the engine in process.
-func (e *Engine) Client() *http.Client { return nil }
+	// writing is held from the start of a write until its jobs are under way.
+	writing sync.Mutex
+	jobs    map[string]context.CancelFunc
+	alarm   *time.Timer
 
-// StandIns lists the stand-ins used.
-func (e *Engine) StandIns() []string { return nil }
+	mu         sync.Mutex
+	simulation Simulation
+	limiters   map[wire.Scope]*rate.Limiter
+	calls      Calls
+	standIns   map[string]bool
+}
 
-// Calls counts calls.
-func (e *Engine) Calls() Calls { return Calls{} }
+// Open opens the engine that is kept at path. The file is created by the first
+// call that writes, or at once if it is exclusive. An engine with a Driver
+// always is, and resumes its workflows now.
+func Open(path string, options Options) (*Engine, error) {
+	hasDriver := options.Driver != nil
+	db, err := store.Open(path, store.Options{Exclusive: options.Exclusive || hasDriver, Sync: hasDriver})
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		options: options, db: db, jobs: map[string]context.CancelFunc{},
+		calls: Calls{ByAction: map[string]int{}}, standIns: map[string]bool{},
+	}
+	e.life, e.stop = context.WithCancel(context.Background())
+	e.Simulate(options.Simulation)
+	err = db.View(func(tx *store.Tx) error {
+		var stored identity
+		if tx.Get(identityKey, &stored) && stored.Real != hasDriver {
+			kind := map[bool]string{true: "real", false: "simulated"}
+			return fmt.Errorf("engine file %s holds %s resources; keep %s ones in another place", path, kind[stored.Real], kind[hasDriver])
+		}
+		return nil
+	})
+	if err == nil && hasDriver {
+		err = e.update((*txn).resumeAll)
+	}
+	if err != nil {
+		_ = e.Close()
+		return nil, err
+	}
+	return e, nil
+}
 
-// Simulate replaces the simulation.
-func (e *Engine) Simulate(Simulation) {}
+const identityKey = "identity"
+
+// identity is settled when the first stack is stored.
+type identity struct {
+	// Real keeps a made-up id from ever reaching a driver.
+	Real bool
+	Salt string
+}
+
+func (t *txn) identity() identity {
+	var stored identity
+	if !t.Get(identityKey, &stored) {
+		stored = identity{Real: t.options.Driver != nil, Salt: rand.Text()}
+		t.Put(identityKey, stored)
+	}
+	return stored
+}
+
+// Close interrupts the driver's calls and releases the file. Workflows under way
+// go on when it is next opened.
+func (e *Engine) Close() error {
+	e.writing.Lock()
+	e.stop()
+	if e.alarm != nil {
+		e.alarm.Stop()
+	}
+	e.writing.Unlock()
+	e.workers.Wait()
+	return e.db.Close()
+}
+
+// Simulate replaces the simulation, for the calls and resource steps that begin from now on.
+func (e *Engine) Simulate(simulation Simulation) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.simulation, e.limiters = simulation, map[wire.Scope]*rate.Limiter{}
+}
+
+func (e *Engine) simulating() Simulation {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.simulation
+}
+
+// StandIns says what has been made up since Open, one sorted phrase for each.
+func (e *Engine) StandIns() []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Sorted(maps.Keys(e.standIns))
+}
+
+func (e *Engine) noteStandIn(what string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.options.StandIns {
+		e.standIns[what] = true
+	}
+}
+
+// Calls counts the calls since Open.
+func (e *Engine) Calls() Calls {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	calls := e.calls
+	calls.ByAction = maps.Clone(calls.ByAction)
+	return calls
+}

@@ -1,0 +1,245 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/engine/internal/wire"
+)
+
+func (set *changeSet) executed() bool { return strings.HasPrefix(string(set.Execution), "EXECUTE") }
+
+func (w *workflow) changeSetNamed(name string) *changeSet {
+	for _, id := range w.ChangeSets {
+		if strings.Contains(id, "/"+name+"/") {
+			return w.changeSet(id)
+		}
+	}
+	return nil
+}
+
+func (t *txn) namedChangeSet(c *wire.Call) (*changeSet, error) {
+	name := c.Form.Get("ChangeSetName")
+	var set *changeSet
+	switch {
+	case isARN(name) && strings.Contains(name, ":"+c.Region+":"+c.Account+":"):
+		set = t.changeSet(name)
+	case isARN(name):
+	case !c.Form.Has("StackName"):
+		return nil, wire.Invalid("StackName must be specified if ChangeSetName is not specified as an ARN.")
+	default:
+		s, err := t.namedStack(c, noSuchStack)
+		if err != nil {
+			return nil, err
+		}
+		set = t.workflow(s).changeSetNamed(name)
+	}
+	if set == nil {
+		return nil, wire.Errorf(http.StatusNotFound, "ChangeSetNotFound", "ChangeSet [%s] does not exist", name)
+	}
+	return set, nil
+}
+
+// stackForChangeSet opens the stack, or drafts it for a change set of type CREATE.
+func (t *txn) stackForChangeSet(c *wire.Call) (*workflow, error) {
+	switch kind := cmp.Or(c.Form.Get("ChangeSetType"), "UPDATE"); kind {
+	case "CREATE":
+		w, err := t.stackToCreate(c)
+		if err == nil && !w.isEmpty() {
+			err = wire.Invalid("Stack [%s] already exists and cannot be created again with the changeSet [%s].", c.Form.Get("StackName"), c.Form.Get("ChangeSetName"))
+		}
+		return w, err
+	case "UPDATE":
+		w, err := t.liveStack(c)
+		if err != nil {
+			return nil, err
+		} else if w.isEmpty() {
+			return nil, wire.Invalid(noSuchStack, c.Form.Get("StackName"))
+		}
+		return w, w.checkUpdatable(true)
+	default:
+		return nil, wire.Invalid("The engine does not support change sets of type %s.", kind)
+	}
+}
+
+func (t *txn) createChangeSet(c *wire.Call) (any, error) {
+	name := c.Form.Get("ChangeSetName")
+	if err := checkName(name, "changeSetName"); err != nil {
+		return nil, err
+	}
+	w, err := t.stackForChangeSet(c)
+	if err != nil {
+		return nil, err
+	}
+	set := w.changeSetNamed(name)
+	if token := c.Form.Get("ClientToken"); set != nil && set.executed() {
+		w.dropChangeSet(set.ID)
+		set = nil
+	} else if set != nil && (token == "" || token != set.Token) {
+		return nil, conflict("AlreadyExistsException", "ChangeSet [%s] already exists", name)
+	}
+	if set == nil {
+		if set, err = w.newChangeSet(c); err != nil {
+			return nil, err
+		}
+	}
+	return struct {
+		ID      string `xml:"Id"`
+		StackID string `xml:"StackId"`
+	}{set.ID, w.ID}, nil
+}
+
+func (w *workflow) newChangeSet(c *wire.Call) (*changeSet, error) {
+	name := c.Form.Get("ChangeSetName")
+	set := &changeSet{
+		ID: newID(w.Scope, "changeSet", name), Name: name, StackID: w.ID, StackName: w.Name, Created: w.now,
+		Description: c.Form.Get("Description"), Token: c.Form.Get("ClientToken"),
+		OnFailure: c.Form.Get("OnStackFailure"), IncludeNested: c.Form.Bool("IncludeNestedStacks"),
+	}
+	_, _, err := failureHandling(c, set.OnFailure)
+	if err != nil {
+		return nil, err
+	}
+	if set.Revision, err = w.admitCall(c); err != nil {
+		return nil, err
+	}
+	if w.Status == "" {
+		w.register(w.stack)
+		w.start(opChangeSet, operation{})
+		w.enter(providers.ReviewInProgress, userInitiated)
+	}
+	w.compute(set)
+	w.saveChangeSet(set)
+	w.ChangeSets = append(w.ChangeSets, set.ID)
+	return set, nil
+}
+
+func (t *txn) executeChangeSet(c *wire.Call) (any, error) {
+	set, err := t.namedChangeSet(c)
+	if err != nil {
+		return nil, err
+	}
+	notRunnable := func(kind, status string) error {
+		return conflict("InvalidChangeSetStatus", "ChangeSet [%s] cannot be executed in its current %s of [%s]", set.ID, kind, status)
+	}
+	s := t.stackByID(set.StackID)
+	if set.RootID != "" || s == nil {
+		return nil, notRunnable("execution status", string(set.Execution))
+	}
+	w := t.workflow(s)
+	_, err = w.once(c, func(string) error {
+		if set.Failure != "" {
+			return notRunnable("status", set.status())
+		} else if set.Execution != available {
+			return notRunnable("execution status", string(set.Execution))
+		}
+		disableRollback, work, err := failureHandling(c, set.OnFailure)
+		if err == nil && !w.isEmpty() {
+			err = w.checkUpdatable(disableRollback)
+		}
+		if err != nil {
+			return err
+		}
+		w.dropChangeSets(set.ID)
+		w.moveChangeSet(set.ID, available, executeInProgress)
+		w.ChangeSetID, w.DisableRollback = set.ID, disableRollback
+		if w.isEmpty() {
+			w.touch()
+			w.beginCreate(set.Revision, work)
+		} else {
+			w.beginUpdate(set.Revision, work)
+		}
+		return nil
+	})
+	return nil, err
+}
+
+func (t *txn) deleteChangeSet(c *wire.Call) (any, error) {
+	set, err := t.namedChangeSet(c)
+	if refused, ok := errors.AsType[*wire.Error](err); ok && refused.Status == http.StatusNotFound {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if set.RootID != "" {
+		return nil, wire.Invalid("Nested change set [%s] must be deleted from its root change set.", set.ID)
+	} else if set.Execution == executeInProgress {
+		return nil, conflict("InvalidChangeSetStatus", "Cannot delete ChangeSet in execution status %s", set.Execution)
+	}
+	if s := t.stackByID(set.StackID); s != nil {
+		t.workflow(s).dropChangeSet(set.ID)
+	}
+	return nil, nil
+}
+
+type changeSetSummary struct {
+	ID                        string `xml:"ChangeSetId"`
+	ChangeSetName             string
+	StackID                   string `xml:"StackId"`
+	StackName                 string
+	ParentID                  string `xml:"ParentChangeSetId,omitempty"`
+	RootID                    string `xml:"RootChangeSetId,omitempty"`
+	Status                    string
+	StatusReason, Description string `xml:",omitempty"`
+	ExecutionStatus           executionStatus
+	CreationTime              wire.Time
+	IncludeNestedStacks       bool
+}
+
+func (set *changeSet) summary() changeSetSummary {
+	return changeSetSummary{
+		set.ID, set.Name, set.StackID, set.StackName, set.ParentID, set.RootID, set.status(), set.Failure,
+		set.Description, set.Execution, wire.Time(set.Created), set.IncludeNested,
+	}
+}
+
+func (t *txn) describeChangeSet(c *wire.Call) (any, error) {
+	set, err := t.namedChangeSet(c)
+	if err != nil {
+		return nil, err
+	}
+	type entry struct {
+		Type           string
+		ResourceChange change
+	}
+	changes := set.Changes
+	if c.Form.Bool("IncludePropertyValues") {
+		changes = set.Exact
+	}
+	ids := make([]string, len(changes))
+	for i, each := range changes {
+		ids[i] = each.LogicalID
+	}
+	page, next, err := paginate(c, among(ids), func(id string) (entry, bool) {
+		found := changes[slices.Index(ids, id)]
+		found.Scope, found.Details = append([]string{}, found.Scope...), append([]detail{}, found.Details...)
+		return entry{"Resource", found}, true
+	})
+	return struct {
+		changeSetSummary
+		shownSettings
+		Changes                   wire.List[entry]
+		OnStackFailure, NextToken string `xml:",omitempty"`
+	}{set.summary(), set.Revision.Settings.shown(), page, set.OnFailure, next}, err
+}
+
+func (t *txn) listChangeSets(c *wire.Call) (any, error) {
+	w, err := t.liveStack(c)
+	if err != nil {
+		return nil, err
+	}
+	page, next, err := paginate(c, among(slices.Sorted(slices.Values(w.ChangeSets))), func(id string) (changeSetSummary, bool) {
+		if set := t.changeSet(id); set != nil && set.Execution != executeComplete {
+			return set.summary(), true
+		}
+		return changeSetSummary{}, false
+	})
+	return struct {
+		Summaries wire.List[changeSetSummary]
+		NextToken string `xml:",omitempty"`
+	}{page, next}, err
+}

@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"time"
+)
+
+// retryPause is the wait before a write that failed is tried again.
+const retryPause = time.Second
+
+// job is a call to the real driver. A resource has one at most, known by its token.
+type job struct {
+	step    Step
+	request Request
+}
+
+// outcome is how a call to a driver ended.
+type outcome struct {
+	PhysicalID string     `json:",omitempty"`
+	Attributes attributes `json:",omitzero"`
+	Error      string     `json:",omitempty"`
+	Replace    bool       `json:",omitempty"`
+}
+
+func (j job) call(ctx context.Context, driver Driver) *outcome {
+	var result Result
+	var err error
+	switch j.step {
+	case StepCreate:
+		result, err = driver.Create(ctx, j.request)
+	case StepUpdate:
+		result, err = driver.Update(ctx, j.request)
+	default:
+		err = driver.Delete(ctx, j.request)
+	}
+	if err != nil {
+		return &outcome{Error: cmp.Or(err.Error(), "Internal Failure"), Replace: errors.Is(err, ErrReplace)}
+	}
+	return &outcome{PhysicalID: result.PhysicalID, Attributes: storeAttributes(result.Attributes)}
+}
+
+// dispatch does what a committed transaction asked for. e.writing is held.
+func (e *Engine) dispatch(t *txn, due time.Time) {
+	if e.life.Err() != nil {
+		return
+	}
+	if release := e.jobs[t.ended]; release != nil {
+		release()
+		delete(e.jobs, t.ended)
+	}
+	for _, j := range t.starts {
+		ctx, cancel := context.WithCancel(e.life)
+		e.jobs[j.request.Token] = cancel
+		e.workers.Go(func() { e.work(ctx, j) })
+	}
+	for _, token := range t.cancels {
+		if cancel := e.jobs[token]; cancel != nil {
+			cancel()
+		}
+	}
+	if e.alarm != nil {
+		e.alarm.Stop()
+	}
+	if due.Before(never()) {
+		e.alarm = time.AfterFunc(time.Until(due), func() { e.insist(func(*txn) error { return nil }) })
+	}
+}
+
+func (e *Engine) work(ctx context.Context, j job) {
+	request := j.request
+	// record stores the checkpoint and, once there is one, the outcome.
+	record := func(end *outcome) func(*txn) error {
+		return func(t *txn) error {
+			s := t.stackByID(request.StackID)
+			if s == nil {
+				return nil
+			}
+			for _, r := range t.workflow(s).physical() {
+				if r.Token == request.Token && r.Task != nil {
+					r.Checkpoint, r.Task.Outcome = maps.Clone(request.Checkpoint), end
+				}
+			}
+			if end != nil {
+				t.ended = request.Token
+				t.wake(s)
+			}
+			return nil
+		}
+	}
+	j.request.Save = func() error { return e.update(record(nil)) }
+	end := j.callSafely(ctx, e.options.Driver)
+	if end.Error != "" && e.life.Err() != nil {
+		return // interrupted by Close, so it is resumed, not failed
+	}
+	e.insist(record(end))
+}
+
+// callSafely keeps one driver's panic from stopping every stack.
+func (j job) callSafely(ctx context.Context, driver Driver) (end *outcome) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			end = &outcome{Error: fmt.Sprint("Internal Failure in the driver: ", fault)}
+		}
+	}()
+	return j.call(ctx, driver)
+}
+
+// insist repeats a write until it is stored or the engine closes.
+func (e *Engine) insist(write func(*txn) error) {
+	for err := e.update(write); err != nil && e.life.Err() == nil; err = e.update(write) {
+		slog.Error("cannot record a workflow's progress; trying again", "error", err)
+		pause(e.life, retryPause)
+	}
+}
+
+// running reports whether this process has a driver call under way for a resource.
+func (t *txn) running(token string) bool {
+	for _, j := range t.starts {
+		if j.request.Token == token {
+			return true
+		}
+	}
+	return token != t.ended && t.engine.jobs[token] != nil
+}

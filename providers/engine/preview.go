@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/providers/template"
+)
+
+type previewOptions struct {
+	// overReport lists each reader of a modified resource's attributes, as AWS's plain description does.
+	overReport bool
+	// nested, if set, has nested stacks previewed too, and is told of each that changes.
+	// It returns the id of the child's change set.
+	nested func(path string, child *workflow, next revision, found foresight) string
+	path   string
+	// total counts the resources of nested stacks.
+	total *int
+}
+
+// foresight is what an update would do.
+type foresight struct {
+	changes []change
+	// outputs holds those that are known.
+	outputs []output
+	changed bool
+}
+
+// previewer follows an update through the resources, in order, without doing it.
+type previewer struct {
+	*workflow
+	previewOptions
+	resolve *resolver
+	// moved gives, for each resource that would change, an attribute's value if that would too.
+	moved map[string]func(attribute string) (template.Value, bool)
+}
+
+// preview compares a revision with the resources as they are.
+func (w *workflow) preview(next revision, options previewOptions) (found foresight, err error) {
+	p := previewer{workflow: w, previewOptions: options, moved: map[string]func(string) (template.Value, bool){}}
+	if p.resolve, err = w.resolver(next); err != nil {
+		return found, err
+	}
+	p.resolve.foresee = func(symbol template.Symbol) (template.Value, bool) {
+		if moved := p.moved[symbol.Name]; moved != nil && symbol.Kind == template.ResourceSymbol {
+			return moved(symbol.Attribute)
+		}
+		return template.Value{}, false
+	}
+	for _, want := range p.resolve.evaluated.Resources {
+		c, err := p.resource(want)
+		if err != nil {
+			return found, err
+		} else if c != nil {
+			found.changes = append(found.changes, *c)
+		}
+	}
+	for _, r := range w.sortedResources() {
+		if p.resolve.evaluated.Resource(r.ID) == nil {
+			found.changes = append(found.changes, removal(r))
+		}
+	}
+	slices.SortFunc(found.changes, func(a, b change) int { return cmp.Compare(a.LogicalID, b.LogicalID) })
+	// A fault in an output is found late, by the update itself.
+	outputs, certain, _ := p.resolve.outputs()
+	found.outputs = outputs
+	found.changed = len(found.changes) > 0 || !certain || !sameOutputs(outputs, w.Outputs) || !w.Status.Healthy() ||
+		!maps.Equal(next.Settings.Tags, w.Tags) || next.Settings.Role != w.Role ||
+		!slices.Equal(slices.Sorted(slices.Values(next.Settings.Notifications)), slices.Sorted(slices.Values(w.Notifications)))
+	return found, nil
+}
+
+func sameOutputs(a, b []output) bool {
+	return len(a) == len(b) && !slices.ContainsFunc(a, func(o output) bool {
+		return !slices.ContainsFunc(b, func(other output) bool {
+			other.Secret = o.Secret
+			return o == other
+		})
+	})
+}
+
+// resource returns what would happen to one resource, or nil for nothing.
+func (p *previewer) resource(want *template.Resource) (*change, error) {
+	next, err := p.resolve.spec(want)
+	if err != nil {
+		return nil, err
+	}
+	unknown := func(string) (template.Value, bool) { return unknownValue(want.ID), true }
+	old := p.Resources[want.ID]
+	if old == nil || old.PhysicalID == "" {
+		p.moved[want.ID] = unknown
+		c := &change{Action: "Add", LogicalID: want.ID, ResourceType: want.Type, AfterContext: contextOf(next)}
+		c.ChangeSetID, _, err = p.nestedStack(want, next)
+		return c, err
+	}
+	difference, changed := old.compare(next)
+	c := p.modification(old, want, next, difference)
+	if want.Type == stackType {
+		var inside *foresight
+		if c.ChangeSetID, inside, err = p.nestedStack(want, next); err != nil || inside != nil && !inside.changed && !changed {
+			return nil, err
+		}
+		if !changed {
+			c.automatic()
+		}
+		p.moved[want.ID] = func(attribute string) (template.Value, bool) {
+			if inside != nil && !p.overReport {
+				if at := slices.IndexFunc(inside.outputs, func(o output) bool { return "Outputs."+o.Key == attribute }); at >= 0 {
+					return inside.outputs[at].value(), true
+				}
+			}
+			return unknownValue(want.ID), attribute != ""
+		}
+		return c, nil
+	}
+	switch schema, known := template.Lookup(want.Type); {
+	case !changed && !old.Status.Failed():
+		return nil, nil
+	case c.Replacement != "False" || !known && !old.Spec.Properties.Equal(next.Properties.Value):
+		p.moved[want.ID] = unknown
+	case known && !old.Spec.Properties.Equal(next.Properties.Value):
+		p.moved[want.ID] = func(attribute string) (template.Value, bool) {
+			stable := schema.StableBetween(attribute, old.Spec.Properties.Value, next.Properties.Value)
+			return unknownValue(want.ID), !stable || p.overReport && attribute != ""
+		}
+	}
+	return c, nil
+}
+
+// nestedStack previews a child, if that is asked for and its template can be read.
+func (p *previewer) nestedStack(want *template.Resource, wanted spec) (changeSetID string, inside *foresight, err error) {
+	address := wanted.Properties.text("TemplateURL")
+	if want.Type != stackType || p.nested == nil || address == "" {
+		return "", nil, nil
+	}
+	sub, err := childSubmission(wanted, p.resolve.revision.Settings)
+	if err != nil {
+		return "", nil, err
+	}
+	child := p.child(p.Resources[want.ID])
+	if sub.Text, err = p.fetch(p.Region, address); err != nil && child == nil && p.options.StandIns {
+		return "", nil, nil
+	} else if err != nil {
+		return "", nil, err
+	}
+	if child == nil {
+		child = p.txn.workflow(p.draftStack(p.Scope, p.childName(&resource{ID: want.ID, Token: p.ID})))
+		child.Depth = p.Depth + 1
+	}
+	sub.ByChangeSet = true
+	next, err := child.admit(sub)
+	if err = cmp.Or(err, child.checkNesting(next, p.total)); err != nil {
+		return "", nil, err
+	}
+	options := p.previewOptions
+	options.path = strings.TrimPrefix(p.path+"."+want.ID, ".")
+	found, err := child.preview(next, options)
+	if err == nil && found.changed {
+		changeSetID = p.nested(options.path, child, next, found)
+	}
+	return changeSetID, &found, err
+}

@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// The resource types that the engine implements itself.
+const (
+	stackType         = "AWS::CloudFormation::Stack"
+	waitConditionType = "AWS::CloudFormation::WaitCondition"
+	waitHandleType    = "AWS::CloudFormation::WaitConditionHandle"
+)
+
+func isBuiltIn(resourceType string) bool {
+	return resourceType == stackType || resourceType == waitConditionType || resourceType == waitHandleType
+}
+
+// resource is one physical resource. A replacement is another, with the same ID.
+type resource struct {
+	ID, Type, Token string
+	Serial          int
+	Spec            spec
+
+	Status  providers.Status
+	Reason  string `json:",omitempty"`
+	Updated time.Time
+
+	// PhysicalID is empty until the resource is made.
+	PhysicalID string            `json:",omitempty"`
+	Attributes attributes        `json:",omitzero"`
+	Checkpoint map[string]string `json:",omitempty"`
+	// Replaces is the physical id of the resource whose place it is being made to take.
+	Replaces string `json:",omitempty"`
+	// Touched says that the update under way may have changed it in place.
+	Touched bool `json:",omitempty"`
+	// Fate is the policy under which a retired resource goes.
+	Fate template.Policy `json:",omitempty"`
+	Task *task           `json:",omitempty"`
+}
+
+// spec is a resource of a template with every value known.
+type spec struct {
+	Properties, Metadata, CreationPolicy, UpdatePolicy value `json:",omitzero"`
+	DeletionPolicy, UpdateReplacePolicy                template.Policy
+
+	Needs []string          `json:",omitempty"`
+	Tags  map[string]string `json:",omitempty"`
+	// Secrets are the texts in it that are built from a secret.
+	Secrets []string `json:",omitempty"`
+}
+
+func (s spec) evaluated(id, resourceType string) *template.Resource {
+	return &template.Resource{
+		ID: id, Type: resourceType, Properties: s.Properties.Value, Metadata: s.Metadata.Value,
+		CreationPolicy: s.CreationPolicy.Value, UpdatePolicy: s.UpdatePolicy.Value,
+		DeletionPolicy: s.DeletionPolicy, UpdateReplacePolicy: s.UpdateReplacePolicy,
+	}
+}
+
+// compare says what going to another spec would do to the resource.
+func (r *resource) compare(to spec) (template.ResourceChange, bool) {
+	return template.CompareResource(r.Spec.evaluated(r.ID, r.Type), to.evaluated(r.ID, r.Type))
+}
+
+func (r *resource) shownID() string { return cmp.Or(r.PhysicalID, r.Replaces) }
+
+// physical returns the stack's resources, retired ones included.
+func (s *stack) physical() []*resource {
+	return append(s.sortedResources(), s.Retired...)
+}
+
+func (s *stack) sortedResources() []*resource {
+	return slices.SortedFunc(maps.Values(s.Resources), func(a, b *resource) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// value is a known template.Value that can be stored. It loses its secret marks.
+type value struct{ template.Value }
+
+func (v value) IsZero() bool { return v.Absent() }
+
+func (v value) MarshalJSON() ([]byte, error) { return v.RevealJSON() }
+
+func (v *value) UnmarshalJSON(data []byte) (err error) {
+	v.Value, err = template.ValueFromJSON(data)
+	return err
+}
+
+// text returns the scalar at a path, or "".
+func (v value) text(path ...string) string {
+	at := v.Value
+	for _, key := range path {
+		at = at.Get(key)
+	}
+	text, _ := at.Text()
+	return text
+}
+
+// texts returns a list's scalars, or a scalar as a list of one.
+func texts(v template.Value) (list []string) {
+	items, isList := v.Items()
+	if !isList {
+		items = []template.Value{v}
+	}
+	for _, item := range items {
+		if text, ok := item.Text(); ok {
+			list = append(list, text)
+		}
+	}
+	return list
+}
+
+func textList(list []string) template.Value {
+	items := make([]template.Value, len(list))
+	for i, text := range list {
+		items[i] = template.String(text)
+	}
+	return template.List(items...)
+}
+
+// attributes are the stored values of Fn::GetAtt.
+type attributes struct {
+	Texts  map[string]string   `json:",omitempty"`
+	Lists  map[string][]string `json:",omitempty"`
+	Secret []string            `json:",omitempty"`
+}
+
+func storeAttributes(values map[string]template.Value) attributes {
+	stored := attributes{Texts: map[string]string{}, Lists: map[string][]string{}}
+	for name, v := range values {
+		if text, ok := v.Text(); ok {
+			stored.Texts[name] = text
+		} else {
+			stored.Lists[name] = texts(v)
+		}
+		if v.Secret() {
+			stored.Secret = append(stored.Secret, name)
+		}
+	}
+	return stored
+}
+
+func (a attributes) get(name string) (template.Value, bool) {
+	text, found := a.Texts[name]
+	v := template.String(text)
+	if list, isList := a.Lists[name]; isList {
+		v, found = textList(list), true
+	}
+	if slices.Contains(a.Secret, name) {
+		v = v.AsSecret()
+	}
+	return v, found
+}
+
+func (a attributes) values() map[string]template.Value {
+	values := map[string]template.Value{}
+	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(a.Texts)), maps.Keys(a.Lists)) {
+		values[name], _ = a.get(name)
+	}
+	return values
+}

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/pbkdf2"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/providers/template"
+)
+
+const (
+	mask = "****"
+	// digestPrefix starts the text that stands in for a secret.
+	digestPrefix = "secret-stand-in-"
+	digestBytes  = 12
+	digestRounds = 10_000
+	// shortSecret is the length below which a secret is masked only as a whole
+	// word: masking each "1" in a message would garble it, and tell the secret.
+	shortSecret = 4
+)
+
+// digest returns what is stored in place of a secret. Equal secrets have equal
+// digests within one file.
+func (t *txn) digest(secret string) string {
+	if secret == "" || strings.HasPrefix(secret, digestPrefix) && len(secret) == len(digestPrefix)+2*digestBytes {
+		return secret
+	}
+	// The error is for key lengths and salts that FIPS forbids, which these are not.
+	key, _ := pbkdf2.Key(sha256.New, secret, []byte(t.identity().Salt), digestRounds, 16)
+	return digestPrefix + hex.EncodeToString(key[:digestBytes])
+}
+
+func holdsDigest(text string) bool { return strings.Contains(text, digestPrefix) }
+
+// guess finds the secret behind a digest if it is one of the texts that the
+// template's conditions compare the parameter with. If it is none, the digest
+// serves as well as the secret: it equals none of them either.
+func (t *txn) guess(parsed *template.Template, p parameter, others []parameter) string {
+	var candidates []string
+	var search func(node *template.Node)
+	search = func(node *template.Node) {
+		for _, field := range node.Fields {
+			search(field.Value)
+		}
+		for i, item := range node.Items {
+			search(item)
+			if ref := item.Get("Ref"); ref == nil || ref.Text != p.Key || len(node.Items) != 2 {
+				continue
+			}
+			other := node.Items[1-i]
+			if ref := other.Get("Ref"); ref == nil {
+				candidates = append(candidates, other.Text)
+			} else if known, ok := findParameter(others, ref.Text); ok {
+				candidates = append(candidates, known.inUse())
+			}
+		}
+	}
+	if conditions := parsed.Root.Get("Conditions"); conditions != nil {
+		search(conditions)
+	}
+	for _, candidate := range candidates {
+		if t.digest(candidate) == p.inUse() {
+			return candidate
+		}
+	}
+	return p.inUse()
+}
+
+// secrets returns the values of the secret parameters.
+func (s settings) secrets() (secrets []string) {
+	for _, p := range s.Parameters {
+		if p.NoEcho || p.Secret {
+			secrets = append(secrets, p.inUse())
+		}
+	}
+	return secrets
+}
+
+// secretTexts appends the scalars of a value that are secret.
+func secretTexts(found []string, v template.Value) []string {
+	if !v.Secret() {
+		return found
+	}
+	if text, ok := v.Text(); ok {
+		return append(found, text)
+	}
+	items, _ := v.Items()
+	for _, key := range v.Keys() {
+		found = secretTexts(found, v.Get(key))
+	}
+	for _, item := range items {
+		found = secretTexts(found, item)
+	}
+	return found
+}
+
+// conceal masks the secrets in a message, longest first.
+func conceal(message string, secrets []string) string {
+	if message == "" {
+		return ""
+	}
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		if len(secret) >= shortSecret {
+			message = strings.ReplaceAll(message, secret, mask)
+			continue
+		}
+		words := strings.Split(message, " ")
+		for i, word := range words {
+			if secret != "" && strings.Trim(word, `"'[]().,:`) == secret {
+				words[i] = strings.Replace(word, secret, mask, 1)
+			}
+		}
+		message = strings.Join(words, " ")
+	}
+	return message
+}

@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kloi/kloi/providers/engine/internal/shape"
+	"github.com/kloi/kloi/providers/engine/internal/wire"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// The simulated types that also show in a side service.
+const (
+	bucketType    = "AWS::S3::Bucket"
+	parameterType = "AWS::SSM::Parameter"
+)
+
+// directions is what a resource's Metadata asks of the simulation.
+type directions struct {
+	takes *time.Duration
+	fails []Step
+}
+
+func readDirections(metadata value) (d directions, err error) {
+	section := value{metadata.Get("kloi")}
+	for _, key := range section.Keys() {
+		if key != "Takes" && key != "Fails" {
+			return d, fmt.Errorf("%s is not known; use Takes or Fails", key)
+		}
+	}
+	if text := section.text("Takes"); text != "" {
+		takes, err := time.ParseDuration(text)
+		if err != nil || takes < 0 {
+			return d, errors.New("Takes must be a duration, such as 2s or 500ms") //nolint:staticcheck // a key of the template
+		}
+		d.takes = &takes
+	}
+	for _, text := range texts(section.Get("Fails")) {
+		step, err := ParseStep(text)
+		if err != nil {
+			return d, err
+		}
+		d.fails = append(d.fails, step)
+	}
+	return d, nil
+}
+
+// ParseStep checks the name of a step.
+func ParseStep(name string) (Step, error) {
+	if step := Step(name); slices.Contains([]Step{StepCreate, StepUpdate, StepDelete, StepRollback}, step) {
+		return step, nil
+	}
+	return "", fmt.Errorf("%q cannot fail; use create, update, delete or rollback", name)
+}
+
+// simulate decides how long a task takes and whether it fails.
+func (w *workflow) simulate(r *resource) {
+	work, simulation := r.Task, w.engine.simulating()
+	asked, _ := readDirections(r.Spec.Metadata) // checked at submission, as far as it was known
+	steps := []Step{work.Step}
+	switch {
+	case work.Undo && work.Step == StepUpdate:
+		undone, _ := readDirections(work.Previous.Metadata)
+		steps, asked.fails = []Step{StepRollback}, append(asked.fails, undone.fails...)
+	case work.Undo:
+		steps = append(steps, StepRollback)
+	case r.Replaces != "":
+		steps = append(steps, StepUpdate)
+	}
+	var takes time.Duration
+	if asked.takes != nil {
+		takes = *asked.takes
+	} else if !isBuiltIn(r.Type) {
+		takes = simulation.ResourceTime
+	}
+	if work.Step != StepDelete || r.PhysicalID != "" {
+		work.Due = w.now.Add(takes).Truncate(time.Millisecond)
+	}
+	matches := func(glob, name string) bool {
+		matched, _ := path.Match(cmp.Or(glob, "*"), name)
+		return matched
+	}
+	for _, step := range steps {
+		standard := "Simulated failure on " + string(step) + " of " + r.ID
+		if slices.Contains(asked.fails, step) {
+			work.Fault = standard
+		}
+		for _, failure := range simulation.Failures {
+			if failure.On == step && matches(failure.Stack, w.Name) && matches(failure.Resource, r.ID) {
+				work.Fault = cmp.Or(failure.Reason, standard)
+			}
+		}
+	}
+}
+
+// simulator is the Driver of made-up resources. It runs inside the transaction.
+type simulator struct{ t *txn }
+
+func simulatedAs(request Request) (simulated shape.Resource, opaque bool) {
+	schema, known := template.Lookup(request.Type)
+	if !known {
+		schema = &template.Schema{Type: request.Type}
+	}
+	return shape.Resource{
+		Account: request.Account, Region: request.Region, Type: request.Type,
+		Token: request.Token, Name: request.Name, Properties: request.Properties, Schema: schema,
+	}, !known || request.Type == "AWS::CloudFormation::CustomResource"
+}
+
+func (simulator) Check(string, template.Value) error { return nil }
+
+func (s simulator) Create(_ context.Context, request Request) (Result, error) {
+	simulated, opaque := simulatedAs(request)
+	if opaque {
+		s.t.engine.noteStandIn(request.Type + " resources are opaque")
+	}
+	result := Result{simulated.Ref(), map[string]template.Value{}}
+	for _, name := range simulated.Schema.Attributes {
+		result.Attributes[name] = simulated.Attribute(name)
+	}
+	services, scope := s.t.side(), wire.Scope{Account: request.Account, Region: request.Region}
+	taken := false
+	if request.Type == bucketType {
+		_, taken = services.Bucket(result.PhysicalID)
+	} else if request.Type == parameterType {
+		taken = services.HasParameter(scope, result.PhysicalID)
+	}
+	// A rehearsal has no way to remove what an earlier one retained.
+	if taken && !s.t.options.StandIns {
+		return Result{}, errors.New(result.PhysicalID + " already exists")
+	}
+	if request.Type == bucketType {
+		services.MakeBucket(result.PhysicalID, scope)
+	}
+	s.publishParameter(request, result.PhysicalID)
+	return result, nil
+}
+
+// Update moves an attribute that may move, if it mirrors a property, follows one or counts versions.
+func (s simulator) Update(_ context.Context, request Request) (Result, error) {
+	simulated, _ := simulatedAs(request)
+	schema, result := simulated.Schema, request.Result
+	for _, name := range schema.Attributes {
+		if schema.StableBetween(name, request.Previous, request.Properties) {
+			continue
+		}
+		if version, err := strconv.Atoi(value{result.Attributes[name]}.text()); err == nil && strings.Contains(name, "Version") {
+			result.Attributes[name] = template.String(strconv.Itoa(version + 1))
+			continue
+		}
+		moved := simulated
+		if follows := schema.StableBetween(name, request.Properties, request.Properties); follows {
+			data, _ := request.Properties.RevealJSON()
+			moved.Token += string(data)
+		}
+		result.Attributes[name] = moved.Attribute(name)
+	}
+	s.publishParameter(request, result.PhysicalID)
+	return result, nil
+}
+
+func (s simulator) Delete(_ context.Context, request Request) error {
+	switch {
+	case request.PhysicalID == "":
+	case request.Type == bucketType:
+		return s.t.side().RemoveBucket(request.PhysicalID)
+	case request.Type == parameterType:
+		s.t.side().RemoveParameter(wire.Scope{Account: request.Account, Region: request.Region}, request.PhysicalID)
+	}
+	return nil
+}
+
+func (s simulator) publishParameter(request Request, name string) {
+	if properties := (value{request.Properties}); request.Type == parameterType {
+		s.t.side().SetParameter(wire.Scope{Account: request.Account, Region: request.Region}, name, properties.text("Type"), properties.text("Value"))
+	}
+}

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/engine/internal/store"
+	"github.com/kloi/kloi/providers/engine/internal/wire"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// stack is what DescribeStacks needs. The bulk is in a record of its own, so
+// that a listing reads little.
+type stack struct {
+	wire.Scope
+	ID, Name         string
+	ParentID, RootID string `json:",omitempty"`
+	Depth            int    `json:",omitempty"`
+
+	Status           providers.Status
+	Reason           string `json:",omitempty"`
+	Created          time.Time
+	Updated, Deleted time.Time `json:",omitzero"`
+	Due              time.Time `json:",omitzero"`
+	Operations       []operationEntry
+	EventCount       int
+
+	settings
+	Outputs         []output `json:",omitempty"`
+	Protected       bool     `json:",omitempty"`
+	DisableRollback bool     `json:",omitempty"`
+	TimeoutMinutes  int      `json:",omitempty"`
+	ChangeSetID     string   `json:",omitempty"`
+
+	// *contents is nil until a workflow or a call needs it.
+	*contents `json:"-"`
+	queued    bool
+}
+
+// settings is the part of a revision that DescribeStacks shows.
+type settings struct {
+	Description   string            `json:",omitempty"`
+	Parameters    []parameter       `json:",omitempty"`
+	Capabilities  []string          `json:",omitempty"`
+	Tags          map[string]string `json:",omitempty"`
+	Notifications []string          `json:",omitempty"`
+	Role          string            `json:",omitempty"`
+}
+
+type contents struct {
+	// Source and the stack's settings are the revision that is deployed, or being deployed.
+	Source    source
+	Resources map[string]*resource
+	// Retired are the resources that the cleanup is to delete.
+	Retired []*resource `json:",omitempty"`
+	// Stable is what an update under way would roll back to.
+	Stable  *snapshot `json:",omitempty"`
+	Work    operation
+	Imports []string `json:",omitempty"`
+	Policy  string   `json:",omitempty"`
+	// Serial counts the resources ever begun.
+	Serial     int
+	ChangeSets []string `json:",omitempty"`
+}
+
+type snapshot struct {
+	Revision  revision
+	Resources map[string]resource
+	Outputs   []output
+}
+
+type output struct {
+	Key, Value          string
+	Export, Description string `json:",omitempty"`
+	Secret              bool   `json:",omitempty"`
+}
+
+func (s *stack) revision() revision { return revision{s.settings, s.Source} }
+
+func scoped(kind string, scope wire.Scope, parts ...string) string {
+	return store.Key(append([]string{kind, scope.Account, scope.Region}, parts...)...)
+}
+
+// newID returns an ARN whose last part sorts by time.
+func newID(scope wire.Scope, kind, name string) string {
+	return "arn:" + template.Partition(scope.Region) + ":cloudformation:" + scope.Region + ":" + scope.Account + ":" +
+		kind + "/" + name + "/" + uuid.Must(uuid.NewV7()).String()
+}
+
+func isARN(text string) bool { return strings.HasPrefix(text, "arn:") }
+
+func lastPart(id string) string { return id[strings.LastIndex(id, "/")+1:] }
+
+// draftStack returns a stack that exists only once it is registered.
+func (t *txn) draftStack(scope wire.Scope, name string) *stack {
+	return &stack{
+		Scope: scope, ID: newID(scope, "stack", name), Name: name, Created: t.now,
+		contents: &contents{Resources: map[string]*resource{}},
+	}
+}
+
+func (t *txn) register(s *stack) {
+	t.identity()
+	t.stacks[lastPart(s.ID)] = s
+	t.PutBytes(scoped("name", s.Scope, s.Name), []byte(s.ID))
+	t.PutBytes(scoped("history", s.Scope, lastPart(s.ID)), nil)
+}
+
+// stackByID takes an ARN or its last part, and gives nil if there is no such stack.
+func (t *txn) stackByID(id string) *stack {
+	id = lastPart(id)
+	s := t.stacks[id]
+	if s == nil && id != "" {
+		if s = new(stack); !t.Get(store.Key("stack", id), s) {
+			return nil
+		}
+		t.stacks[id] = s
+	}
+	return s
+}
+
+// findStack takes a name or an id. A deleted stack answers only to its id.
+func (t *txn) findStack(scope wire.Scope, nameOrID string) *stack {
+	id := nameOrID
+	if !isARN(id) {
+		id = string(t.Bytes(scoped("name", scope, nameOrID)))
+	}
+	if s := t.stackByID(id); s != nil && s.Scope == scope && s.ID == id {
+		return s
+	}
+	return nil
+}
+
+// open loads a stack's contents. A transaction that writes saves each stack that it opened.
+func (t *txn) open(s *stack) *stack {
+	if s.contents == nil {
+		s.contents = &contents{Resources: map[string]*resource{}}
+		t.Get(store.Key("contents", lastPart(s.ID)), s.contents)
+	}
+	return s
+}
+
+func (t *txn) save(s *stack) {
+	if s.contents != nil {
+		t.Put(store.Key("stack", lastPart(s.ID)), s)
+		t.Put(store.Key("contents", lastPart(s.ID)), s.contents)
+	}
+}

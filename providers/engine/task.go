@@ -1,0 +1,190 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"time"
+
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+)
+
+const creationInitiated = "Resource creation Initiated"
+
+// task is a create, update or delete of one resource that is under way.
+type task struct {
+	Step Step
+	// Undo says that it belongs to a rollback, and Retry that the last update failed part way.
+	Undo, Retry, Snapshot bool `json:",omitempty"`
+	Previous              spec `json:",omitzero"`
+
+	// Due and Fault are what the simulation has in store for it.
+	Due   time.Time `json:",omitzero"`
+	Fault string    `json:",omitempty"`
+
+	// Launched says that the driver may have been called, or the nested stack started.
+	Launched bool     `json:",omitempty"`
+	Outcome  *outcome `json:",omitempty"`
+	Failures int      `json:",omitempty"`
+	// Wait is set once the resource is made, if it then waits for signals.
+	Wait *wait `json:",omitempty"`
+}
+
+// status gives the resource's status at a stage of its task, such as "_COMPLETE".
+func (r *resource) status(stage string) providers.Status {
+	switch {
+	case r.Task.Step == StepDelete:
+		return providers.Status("DELETE" + stage)
+	case r.Task.Step == StepUpdate || r.Replaces != "":
+		return providers.Status("UPDATE" + stage)
+	}
+	return providers.Status("CREATE" + stage)
+}
+
+func (w *workflow) assign(r *resource, work task, reason string) progress {
+	r.Task = &work
+	if w.options.Driver == nil {
+		w.simulate(r)
+	}
+	if work.Step != StepDelete || r.PhysicalID != "" {
+		w.mark(r, r.status("_IN_PROGRESS"), reason)
+	}
+	return waiting
+}
+
+// poll takes a resource's task as far as it can go now.
+func (w *workflow) poll(r *resource) progress {
+	if r.Task.Wait == nil {
+		end := w.act(r)
+		switch {
+		case end == nil:
+			return waiting
+		case end.Replace && r.Task.Step == StepUpdate && !r.Task.Undo:
+			return w.replaceAfterAll(r)
+		case end.Error != "":
+			return w.failTask(r, end.Error)
+		}
+		r.take(end)
+		if r.Task.Step == StepCreate {
+			if !r.Task.Launched || r.Type != stackType {
+				w.mark(r, r.status("_IN_PROGRESS"), creationInitiated)
+			}
+			if err := w.beginWait(r); err != nil {
+				return w.failTask(r, err.Error())
+			}
+		}
+	}
+	if r.Task.Wait != nil {
+		if over, err := w.pollWait(r); err != nil {
+			return w.failTask(r, err.Error())
+		} else if !over {
+			return waiting
+		}
+	}
+	w.mark(r, r.status("_COMPLETE"), "")
+	r.Touched = r.Touched && !r.Task.Undo
+	r.Task, r.Replaces = nil, ""
+	return done
+}
+
+func (r *resource) take(end *outcome) {
+	if r.Task.Step != StepDelete && end.Error == "" {
+		r.PhysicalID, r.Attributes = cmp.Or(end.PhysicalID, r.PhysicalID, r.Token), end.Attributes
+	}
+}
+
+func (w *workflow) replaceAfterAll(r *resource) progress {
+	next, fixedName := r.Spec, ""
+	r.Spec, r.Touched, r.Task = r.Task.Previous, r.Task.Retry, nil
+	if schema, known := template.Lookup(r.Type); known && next.Properties.text(schema.NameProperty) == r.Spec.Properties.text(schema.NameProperty) {
+		fixedName = next.Properties.text(schema.NameProperty)
+	}
+	if w.replace(r, next, fixedName) == failed {
+		return failed
+	}
+	return w.poll(w.Resources[r.ID])
+}
+
+func (w *workflow) failTask(r *resource, reason string) progress {
+	work := r.Task
+	w.mark(r, r.status("_FAILED"), reason)
+	cleaning := w.Status == providers.UpdateCleanup || w.Status == providers.UpdateRollbackCleanup
+	if cleaning && work.Failures+1 < cleanupAttempts {
+		w.assign(r, task{Step: StepDelete, Undo: work.Undo, Snapshot: work.Snapshot, Failures: work.Failures + 1}, "")
+		return w.poll(r)
+	}
+	if work.Step == StepDelete && w.Work.Force && w.Status == providers.DeleteInProgress {
+		w.mark(r, providers.DeleteSkipped, "")
+		r.Task = nil
+		return done
+	}
+	if work.Step == StepUpdate && work.Undo {
+		r.Spec = work.Previous // so that the next attempt asks for the same change
+	}
+	r.Task = nil
+	return failed
+}
+
+// act does the task itself, and gives nil while that takes time.
+func (w *workflow) act(r *resource) *outcome {
+	work := r.Task
+	switch {
+	case !w.reached(work.Due):
+		return nil
+	case work.Fault != "":
+		return &outcome{Error: work.Fault}
+	case work.Outcome != nil:
+		return work.Outcome
+	case r.Type == stackType:
+		return w.actOnChild(r)
+	case work.Step == StepUpdate && !work.Retry && work.Previous.Properties.Equal(r.Spec.Properties.Value) && maps.Equal(work.Previous.Tags, r.Spec.Tags):
+		return &outcome{PhysicalID: r.PhysicalID, Attributes: r.Attributes}
+	case isBuiltIn(r.Type):
+		return w.actOnWait(r)
+	case w.options.Driver == nil:
+		return job{work.Step, w.request(r)}.call(context.Background(), simulator{w.txn})
+	case !w.running(r.Token):
+		w.starts = append(w.starts, job{work.Step, w.request(r)})
+		work.Launched = true
+	}
+	return nil
+}
+
+func (w *workflow) request(r *resource) Request {
+	request := Request{
+		Account: w.Account, Region: w.Region, StackID: w.ID, StackName: w.Name, LogicalID: r.ID, Type: r.Type,
+		Token: r.Token, Name: w.generatedName(r), Properties: r.Spec.Properties.Value, Tags: r.Spec.Tags,
+		Result: Result{r.PhysicalID, r.Attributes.values()}, Checkpoint: map[string]string{},
+	}
+	maps.Copy(request.Checkpoint, r.Checkpoint)
+	if work := r.Task; work != nil {
+		request.Resumed, request.Snapshot = work.Launched, work.Snapshot
+		request.Previous, request.PreviousTags = work.Previous.Properties.Value, work.Previous.Tags
+	}
+	return request
+}
+
+// interrupt cancels the forward work that is in flight, and reports whether all of it has stopped.
+func (w *workflow) interrupt() bool {
+	stopped := true
+	for _, r := range w.physical() {
+		work := r.Task
+		if work == nil || work.Undo || work.Step == StepDelete {
+			continue
+		}
+		if w.running(r.Token) {
+			w.cancels, stopped = append(w.cancels, r.Token), false
+			continue
+		}
+		if work.Outcome != nil {
+			r.take(work.Outcome)
+		}
+		if r.status("") == "CREATE" {
+			w.failTask(r, "Resource creation cancelled")
+		} else {
+			w.failTask(r, "Resource update cancelled")
+		}
+	}
+	return stopped
+}
