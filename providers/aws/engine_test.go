@@ -101,6 +101,9 @@ func liveThroughFaults(t *testing.T, p providers.Provider, name string) {
 			string(stack.Status) != verb+"_COMPLETE" || delay != "" && stack.Outputs["Delay"].Value != delay {
 			t.Errorf("%s: %s to %q by way of %q gave %+v", name, verb, delay, statuses, outcome)
 		}
+		if live, err := p.Stack(ctx, name); !live.SameRevision(stack) && (verb != "DELETE" || !errors.Is(err, providers.ErrNotFound)) {
+			t.Errorf("%s: after the %s, read %+v, %v", name, verb, live, err)
+		}
 	}
 	step(must(p.Create(ctx, queueRequest(name, "a", "1"))), "CREATE", "1")
 	step(must(p.Update(ctx, stack, queueRequest(name, "b", "2"))), "UPDATE", "2")

@@ -33,6 +33,8 @@ type provider struct {
 	parameters  batcher[string, string]
 	// seen holds the names of the stacks that existed when last heard of.
 	seen sync.Map
+	// ends holds, by stack id, the revision at which the latest wait ended.
+	ends sync.Map
 	// operationIDs holds, by token, the id that the service gave to an update
 	// which has yet to be waited for.
 	operationIDs sync.Map

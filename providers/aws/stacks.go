@@ -52,8 +52,11 @@ func (p *provider) Stacks(ctx context.Context, names []string) (providers.Listin
 		}
 	}
 	for name, stack := range found.stacks {
-		if stack.Status != providers.DeleteComplete {
-			result.Stacks[name] = stack.Stack
+		if stack, err = p.catchUp(ctx, name, stack); err != nil {
+			return providers.Listing{}, err
+		}
+		if result.Stacks[name] = stack.Stack; stack.Status == providers.DeleteComplete {
+			delete(result.Stacks, name)
 		}
 	}
 	return result, nil
@@ -70,6 +73,9 @@ func (p *provider) Stack(ctx context.Context, nameOrID string) (providers.Stack,
 	stack, err := p.live.one(ctx, nameOrID)
 	if err == nil && stack.Protected == nil {
 		stack, err = p.describe(ctx, nameOrID)
+	}
+	if err == nil {
+		stack, err = p.catchUp(ctx, nameOrID, stack)
 	}
 	if err == nil && stack.Status == providers.DeleteComplete {
 		return providers.Stack{}, noSuchStack(nameOrID)

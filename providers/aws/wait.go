@@ -200,7 +200,7 @@ func (w *waiter) puzzled(err error) error {
 }
 
 func (w *waiter) outcome(ctx context.Context, stack providers.Stack) providers.Outcome {
-	w.provider.note(reading{Stack: stack})
+	w.provider.noteEnd(stack)
 	outcome := providers.Outcome{Stack: stack}
 	events := w.trail.own()
 	if len(events) > 0 {
