@@ -1,18 +1,33 @@
 package config
 
 import (
+	"crypto/sha256"
 	"fmt"
 
 	"go.starlark.net/starlark"
 )
 
-// capture is an outer variable that a template function reads, and its value
-// when the stack was defined. The function is called after the config has
-// ended, when a loop's variable would give every stack the last value.
+// capture is an outer variable that a template function reads, and a digest of
+// its value when the stack was defined. The function is called after the config
+// has ended, when a loop's variable would give every stack the last value.
 type capture struct {
 	name    string
-	then    starlark.Value
+	then    snapshot
 	current func() starlark.Value
+}
+
+// snapshot is comparable: the digest of a collection, or else the value itself.
+type snapshot struct {
+	value  starlark.Value
+	digest [sha256.Size]byte
+}
+
+func snapshotOf(value starlark.Value) snapshot {
+	switch value.(type) {
+	case *starlark.List, *starlark.Dict, *starlark.Set, starlark.Tuple, starlark.Int:
+		return snapshot{digest: sha256.Sum256([]byte(value.String()))}
+	}
+	return snapshot{value: value}
 }
 
 func (x *sourceIndex) capturesOf(root starlark.Callable) []capture {
@@ -21,7 +36,7 @@ func (x *sourceIndex) capturesOf(root starlark.Callable) []capture {
 	var visit func(starlark.Value)
 	note := func(name string, then starlark.Value, current func() starlark.Value) {
 		if then != nil {
-			captures = append(captures, capture{name, then, current})
+			captures = append(captures, capture{name, snapshotOf(then), current})
 			visit(then)
 		}
 	}
@@ -31,6 +46,10 @@ func (x *sourceIndex) capturesOf(root starlark.Callable) []capture {
 			return
 		}
 		seen[function] = true
+		for i := range function.NumParams() {
+			name, _ := function.Param(i)
+			note(name, function.ParamDefault(i), func() starlark.Value { return function.ParamDefault(i) })
+		}
 		for i := range function.NumFreeVars() {
 			binding, then := function.FreeVar(i)
 			note(binding.Name, then, func() starlark.Value {
@@ -66,18 +85,10 @@ func (d *draft) sealFunction() error {
 	}
 	d.template.function.Freeze()
 	for _, captured := range d.captures {
-		if !isSame(captured.then, captured.current()) {
-			return fmt.Errorf("%s: the template function uses the variable %s, which is set again before the function is called; pass it in values instead",
+		if captured.then != snapshotOf(captured.current()) {
+			return fmt.Errorf("%s: the template function uses the variable %s, which changes before the function is called; pass it in values instead",
 				d.template.at, captured.name)
 		}
 	}
 	return nil
-}
-
-func isSame(a, b starlark.Value) bool {
-	if _, isTuple := a.(starlark.Tuple); !isTuple && a == b {
-		return true
-	}
-	same, err := starlark.Equal(a, b)
-	return same && err == nil
 }

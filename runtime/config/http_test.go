@@ -85,7 +85,7 @@ func TestTokensStayOutOfErrorsAndLogs(t *testing.T) {
 		`http.get("BASE/%zz")`:                                            "URL is not valid",
 		`http.get("` + hangsUp + `/?t=hunter2")`:                          "EOF",
 		`load("BASE/large?t=hunter2", "x")`:                               "over the limit",
-		`load("BASE/a.star?t=hunter2", "x")`:                              "x not found",
+		`load("BASE/a.star?t=hunter2", "x")`:                              "name x is not in that file",
 	} {
 		_, err := loadText(t, strings.ReplaceAll(text, "BASE", base), config.Options{})
 		expectError(t, err, "config.star:1:", want)

@@ -98,6 +98,13 @@ func explain(err error) error {
 		return err
 	}
 	message := strings.TrimPrefix(failure.Msg, "Starlark computation cancelled: ")
+	if start, _, found := strings.Cut(message, " not found in module "); found {
+		// The rest quotes the argument of load, which may be a URL with a token.
+		_, near, _ := strings.Cut(message, " (did you mean ")
+		if message = start + " is not in that file; check the spelling"; near != "" {
+			message = start + " is not in that file; did you mean " + strings.TrimSuffix(near, ")")
+		}
+	}
 	for _, kind := range []sealedKind{referenceKind, secretKind, previousKind} {
 		if strings.Contains(message, string(kind)) && !strings.Contains(message, ";") {
 			message += "; " + kind.advice()

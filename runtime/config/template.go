@@ -150,7 +150,7 @@ func (d *draft) callFunction() (templateArgument, error) {
 		args[0] = starlark.NewDict(0)
 	}
 	if function, ok := d.template.function.(*starlark.Function); ok {
-		if at = append(site{function.Position()}, at...); function.NumParams() == 0 {
+		if at = append(site{function.Position()}, at...); !takesValues(function) {
 			args = nil
 		}
 	}
@@ -171,4 +171,13 @@ func (d *draft) callFunction() (templateArgument, error) {
 		return templateArgument{}, at.errorf("the template function's result: %w", err)
 	}
 	return argument, nil
+}
+
+// takesValues is false for "lambda stage = stage: ...", which binds a loop's variable.
+func takesValues(function *starlark.Function) bool {
+	if function.NumParams() == 0 {
+		return false
+	}
+	name, _ := function.Param(0)
+	return function.ParamDefault(0) == nil || name == "values"
 }

@@ -107,13 +107,18 @@ func TestTemplateFunctionCannotSeeALaterLoopValue(t *testing.T) {
 	for _, text := range []string{
 		`for stage in ["a", "b"]: ` + add,
 		`[` + add + ` for stage in ["a", "b"]]`,
+		"stage = {}\nfor name in ['a', 'b']: stage['n'] = name; stacks.add(stacks.new(name, template = lambda: stage))",
 		"def inner(): return stage\nfor stage in ['a', 'b']: stacks.add(stacks.new(stage, template = lambda: {'Stage': inner()}))",
 	} {
 		_, err := loadText(t, prelude+text, config.Options{})
 		expectError(t, err, "uses the variable stage", "pass it in values")
 	}
-	got := mustLoadText(t, prelude+"def make(stage): "+add+"\nfor s in ['a', 'b']: make(s)")
-	expect(t, strings.Contains(mustRender(t, got["a"]).Text, `"a"`), true)
+	for _, text := range []string{
+		"def make(stage): " + add + "\nfor s in ['a', 'b']: make(s)",
+		"for stage in ['a', 'b']: " + strings.Replace(add, "lambda", "lambda stage = stage", 1),
+	} {
+		expect(t, mustRender(t, mustLoadText(t, prelude+text)["a"]).Text, "{\n  \"Stage\": \"a\"\n}\n")
+	}
 }
 
 func TestFilesAreReadOnceUntilACommandRuns(t *testing.T) {

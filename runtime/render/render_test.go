@@ -85,7 +85,7 @@ func TestRender(t *testing.T) {
 }
 
 var faults = [][2]string{
-	{"a\n{{#if yes\n}}\né {{zonse}}{{/if}}", `4:3: "zonse" is not in the values; did you mean "zones"?`},
+	{"a\n{{#if yes\n}}\né {{zonez}}{{/if}}", `4:3: "zonez" is not in the values; did you mean "zones"?`},
 	{`{{ Message }}`, `write \{{`},
 	{`{{#each nets}}{{x}}{{/each}}`, `1:15: "x" is not in this block's value; write ../x`},
 	{`{{#each zones}}{{#if yes}}a{{/if}}{{/each}}`, `write ../yes`},
@@ -105,7 +105,7 @@ var faults = [][2]string{
 	{`{{#eq x "X"}}{{/eq}}`, `write {{#if (eq ...)}}`},
 	{`{{#if eq x "X"}}{{/if}}`, `takes one value`},
 	{`{{#if x}}{{else where}}{{/if}}`, `1:10: there is no block "where"`},
-	{`{{jion zones}}`, `did you mean "join"?`},
+	{`{{joins zones}}`, `did you mean "join"?`},
 	{`{{join x}}`, `write {{join LIST "SEPARATOR"}}`},
 	{`{{indent script 2}}`, `write {{indent SPACES TEXT}}`},
 	{`{{join zones sep=","}}`, `no name=value`},
