@@ -24,7 +24,7 @@ func (p *provider) noteEnd(stack providers.Stack) {
 // this provider has seen.
 func (p *provider) isBehind(stack reading) bool {
 	known, ok := p.ends.Load(stack.ID)
-	if !ok {
+	if !ok || known.(revision).status == providers.ReviewInProgress {
 		return false
 	}
 	switch end := known.(revision); {

@@ -12,16 +12,8 @@ import (
 )
 
 func (p *provider) Template(ctx context.Context, stackID string) (string, error) {
-	return p.template(ctx, stackID, types.TemplateStageOriginal)
-}
-
-func (p *provider) ProcessedTemplate(ctx context.Context, stackID string) (string, error) {
-	return p.template(ctx, stackID, types.TemplateStageProcessed)
-}
-
-func (p *provider) template(ctx context.Context, stackID string, stage types.TemplateStage) (string, error) {
 	out, err := invoke(ctx, p, p.read("GetTemplate", stackID), (*api).GetTemplate,
-		&cloudformation.GetTemplateInput{StackName: &stackID, TemplateStage: stage})
+		&cloudformation.GetTemplateInput{StackName: &stackID, TemplateStage: types.TemplateStageOriginal})
 	if err != nil {
 		return "", err
 	}

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"strings"
 	"time"
+
+	"github.com/kloi/kloi/providers"
 )
 
 // How long a call may go without a sign of life. A write can take a while, as
@@ -139,8 +141,8 @@ func (e *callError) summary() string {
 
 // shortName returns the name within the id of a stack or change set.
 func shortName(subject string) string {
-	if parts := strings.Split(subject, "/"); len(parts) == 3 && isID(subject) && strings.Contains(parts[0], ":cloudformation:") {
-		return parts[1]
+	if isID(subject) && strings.Contains(subject, ":cloudformation:") {
+		return providers.NameInID(subject)
 	}
 	return subject
 }

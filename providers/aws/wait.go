@@ -13,7 +13,7 @@ import (
 const (
 	// failedPolls is how many polls in a row may run out of retries.
 	failedPolls = 12
-	// laggingPolls is how many polls a success waits for its last events.
+	// laggingPolls is how many polls a success waits for what a stale read may lack.
 	laggingPolls = 3
 	// statusAtLeast is how long events alone may stand in for the status.
 	statusAtLeast = time.Minute
@@ -36,7 +36,8 @@ type waiter struct {
 	statusRead time.Time
 	// puzzledSince is when readings began that were neither progress nor the end.
 	puzzledSince time.Time
-	lagged       int
+	// lagged counts the polls that lacked the last events, and missed those that lacked the stack.
+	lagged, missed int
 }
 
 func (p *provider) Wait(ctx context.Context, operation providers.Operation, onEvent func(providers.Event)) (providers.Outcome, error) {
@@ -85,6 +86,10 @@ func (w *waiter) poll(ctx context.Context, alone bool, age time.Duration) (*prov
 	if errors.Is(err, providers.ErrNotFound) {
 		if w.Kind != providers.Delete && w.Kind != providers.Foreign {
 			return nil, w.puzzled(err) // a new stack may take a moment to show
+		}
+		// A deleted stack should still answer by id, so once is not enough.
+		if w.missed++; w.missed < laggingPolls {
+			return nil, nil
 		}
 		stack.Stack = providers.Stack{ID: w.StackID, Name: shortName(w.StackID), Status: providers.DeleteComplete}
 	} else if err != nil {
