@@ -26,6 +26,7 @@ type comparer struct {
 	matcher
 	stack   string
 	diff    Diff
+	budget  budget
 	schemas map[string]*Schema
 	// before holds the deployed resources, with what is provable of their references filled in.
 	before map[address]*Resource
@@ -139,6 +140,7 @@ func (c *comparer) follow(place address, after *Resource) {
 	}
 	if change.Action == Remove {
 		// Its condition may turn false. If it does not, the next plan compares what it holds.
+		fate.change.touched = change.touched || after.Type == nestedStackType
 		c.removeContents(before, change)
 		return
 	}

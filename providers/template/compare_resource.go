@@ -37,8 +37,8 @@ func (c *comparer) resource(before, after *Resource) (ResourceChange, bool) {
 
 func (c *comparer) describeType(change *ResourceChange, resource *Resource) {
 	schema := c.schema(resource.Type)
-	// A nested stack's data is in its resources, which are listed if they can be.
-	change.Stateful = schema != nil && schema.Stateful && resource.Child == nil
+	// A nested stack's data is in its resources. If they cannot be listed, it must be taken to hold some.
+	change.Stateful = schema != nil && schema.Stateful || resource.ChildErr != nil
 	change.UnknownType = !resource.isCustom() && (schema == nil || resource.isServerless())
 }
 

@@ -8,59 +8,91 @@ import (
 const ssmReference = "{{resolve:ssm:"
 
 // dynamic turns the SSM references in a finished value into symbols: AWS reads
-// them again on every update, so equal text does not mean an equal value.
-func dynamic(v Value) (Value, error) {
+// them again on every update, so equal text does not mean an equal value. A
+// symbol's name is shown and stored, so a name that is hidden stays text.
+func dynamic(v Value, hidden func(name string) bool) (Value, error) {
 	switch {
 	case !v.mentionsSSM():
 		return v, nil
 	case v.calls(fnConcat) || v.is(textKind) && !v.isBase64():
-		return dynamicText(v)
-	case !v.isCollection() && !v.isBase64() && !v.calls(fnIf):
+		return dynamicText(v, hidden)
+	case v.is(callKind) && !slices.Contains([]function{fnIf, fnJoin, fnPick, fnBase64, fnToJSON}, v.fn):
 		return v, nil
 	}
 	items := slices.Clone(v.items)
+	var err error
 	for i := choose(v.calls(fnIf), 1, 0); i < len(items); i++ {
-		var err error
-		if items[i], err = dynamic(items[i]); err != nil {
+		if items[i], err = dynamic(items[i], hidden); err != nil {
 			return Value{}, err
 		}
 	}
+	var result Value
 	if v.isCollection() {
-		return compose(&term{kind: v.kind, keys: v.keys, items: items}), nil
+		result = compose(&term{kind: v.kind, keys: v.keys, items: items})
+	} else {
+		result, err = apply(choose(v.isBase64(), fnBase64, v.fn), items...)
 	}
-	return apply(choose(v.isBase64(), fnBase64, fnIf), items...)
+	return choose(v.has(secret), result.AsSecret(), result), err
 }
 
-// mentionsSSM passes over secrets, since a symbol's name is shown.
 func (v Value) mentionsSSM() bool {
-	return !v.Absent() && !v.has(secret) && (strings.Contains(v.text, ssmReference) || slices.ContainsFunc(v.items, Value.mentionsSSM))
+	return !v.Absent() && (strings.Contains(v.text, ssmReference) || slices.ContainsFunc(v.items, Value.mentionsSSM))
 }
 
-func dynamicText(v Value) (Value, error) {
-	if v.Secret() {
-		return v, nil
-	}
+func dynamicText(v Value, hidden func(name string) bool) (Value, error) {
 	var parts []Value
 	pieces := v.pieces()
 	for i, piece := range pieces {
-		text, isText := piece.Text()
-		if !isText {
-			parts = append(parts, piece)
+		if !piece.is(textKind) {
+			inner, err := dynamic(piece, hidden)
+			if err != nil {
+				return Value{}, err
+			}
+			parts = append(parts, inner)
 			continue
 		}
-		for {
-			before, rest, opened := strings.Cut(text, ssmReference)
-			name, after, closed := strings.Cut(rest, "}}")
-			if opened && !closed && i < len(pieces)-1 {
-				return waiting(fnDynamic, []Value{v}), nil
-			}
-			if !closed {
-				break
-			}
-			parts, text = append(parts, String(before), Symbolic(Symbol{Kind: SSMSymbol, Name: name})), after
+		var open string
+		if parts, open = appendReferences(parts, piece.text, hidden); open != "" && i < len(pieces)-1 {
+			rest := Concat(String(open), Concat(pieces[i+1:]...)).builtFrom(v)
+			parts = append(parts, waiting(fnDynamic, []Value{rest}))
+			break
 		}
-		parts = append(parts, String(text))
+		parts = append(parts, String(open))
 	}
 	result, err := apply(fnConcat, parts...)
 	return result.builtFrom(v), err
+}
+
+// appendReferences splits text at its references. It holds back one that is not closed.
+func appendReferences(parts []Value, text string, hidden func(name string) bool) (_ []Value, open string) {
+	for {
+		before, rest, _ := strings.Cut(text, ssmReference)
+		parts = append(parts, String(before))
+		name, after, closed := strings.Cut(rest, "}}")
+		switch {
+		case !closed:
+			return parts, text[len(before):]
+		case hidden(name):
+			parts = append(parts, String(ssmReference+name+"}}"))
+		default:
+			parts = append(parts, Symbolic(Symbol{Kind: SSMSymbol, Name: name}))
+		}
+		text = after
+	}
+}
+
+// overlapsSecret reports whether a name may have been built from a secret parameter.
+func (e *evaluator) overlapsSecret(name string) bool {
+	for _, parameter := range e.Parameters {
+		value := e.names[parameter.Name]
+		if !value.Secret() {
+			continue
+		}
+		for _, part := range append([]Value{value}, value.items...) {
+			if text, _ := part.Text(); text != "" && (strings.Contains(name, text) || strings.Contains(text, name)) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -14,8 +15,13 @@ type fate struct {
 	outputs map[string]Value
 }
 
-// deployed resolves what is provable of a deployed resource.
+// deployed resolves what is provable of a deployed resource, while the budget lasts.
 func (c *comparer) deployed(symbol Symbol) (Value, bool) {
+	value, ok := c.provable(symbol)
+	return value, ok && c.budget.spend(value.size()) == nil
+}
+
+func (c *comparer) provable(symbol Symbol) (Value, bool) {
 	resource := c.before[addressOf(symbol)]
 	if resource == nil {
 		return Value{}, false
@@ -57,6 +63,14 @@ func lowersNames(resourceType string) bool {
 
 // desired resolves a symbol to what it will be after the update: as deployed, a given name, or unknown.
 func (c *comparer) desired(symbol Symbol) (Value, bool) {
+	value, ok := c.foretell(symbol)
+	if ok && c.budget.spend(value.size()) != nil {
+		return Unknown(Cause{Source: symbol.String(), Why: "is too large to follow"}), true
+	}
+	return value, ok
+}
+
+func (c *comparer) foretell(symbol Symbol) (Value, bool) {
 	f := c.fates[addressOf(symbol)]
 	if f == nil {
 		return c.generated, symbol.Kind == ResourceSymbol && !c.generated.Absent()
@@ -65,22 +79,19 @@ func (c *comparer) desired(symbol Symbol) (Value, bool) {
 		return c.childOutput(f, symbol, f.outputs[name]), true
 	}
 	if f.change.Action == "" || c.keeps(f, symbol.Attribute) {
-		return c.deployed(symbol)
+		return c.provable(symbol)
 	}
 	cause := Cause{Source: dot(c.stack, f.change.ID), Why: f.change.story()}
 	if name, ok := c.givenName(f.after, symbol.Attribute); ok {
 		return name.because(&cause), true
 	}
-	// A name that is not known yet may turn out to be the old one.
-	named := !f.after.Properties.Get(c.echoed(f.after, symbol.Attribute)).Absent() && f.change.Action == Replace && !f.renames(c.echoed(f.after, symbol.Attribute))
-	isNew := f.change.Action == Replace || f.change.Action == Add && f.before == nil
-	cause.Certain = isNew && !named && f.change.FixedName == "" && !mayRepeat(f.after.Type, symbol.Attribute)
+	cause.Certain = c.certainlyMoves(f, symbol.Attribute)
 	return Unknown(cause).edit(func(t *term) { t.marks |= Symbolic(symbol).marks & neverEmpty }), true
 }
 
 // childOutput gives a nested stack's output its source, if it moves and has none.
 func (c *comparer) childOutput(f *fate, symbol Symbol, value Value) Value {
-	if old, ok := c.deployed(symbol); value.origin() != nil || ok && old.Equal(value) {
+	if old, ok := c.provable(symbol); value.origin() != nil || ok && old.Equal(value) {
 		return value
 	}
 	return value.because(&Cause{Source: dot(c.stack, f.change.ID, symbol.Attribute), Why: "changes"})
@@ -95,8 +106,16 @@ func (c *comparer) blurred(symbol Symbol) (Value, bool) {
 	return Value{}, false
 }
 
-func (f *fate) renames(property string) bool {
-	return slices.ContainsFunc(f.change.Properties, func(p PropertyChange) bool { return p.Path == property && p.certain })
+// certainlyMoves reports whether a Ref ("") or an attribute is sure to differ from the deployed one.
+func (c *comparer) certainlyMoves(f *fate, attribute string) bool {
+	if f.before == nil {
+		return !mayRepeat(f.after, attribute)
+	}
+	property := cmp.Or(attribute, c.echoed(f.after, ""))
+	if !f.after.isCustom() && !f.before.Properties.Get(property).Absent() && !f.after.Properties.Get(property).Absent() {
+		return slices.ContainsFunc(f.change.Properties, func(p PropertyChange) bool { return p.Path == property && p.certain })
+	}
+	return f.change.Action == Replace && f.change.FixedName == "" && !mayRepeat(f.after, attribute)
 }
 
 // keeps reports whether a changed resource's Ref ("") or attribute provably stays as deployed.
@@ -132,15 +151,16 @@ func (change ResourceChange) replaces() bool {
 }
 
 // mayRepeat reports whether a new resource can well have the old one's value of an attribute.
-func mayRepeat(resourceType, attribute string) bool {
+func mayRepeat(resource *Resource, attribute string) bool {
 	if attribute == "VpcId" {
-		return resourceType != "AWS::EC2::VPC"
+		return resource.Type != "AWS::EC2::VPC"
 	}
-	if strings.HasPrefix(attribute, outputsPrefix) || attribute != "" && (&Resource{Type: resourceType}).isCustom() {
+	if strings.HasPrefix(attribute, outputsPrefix) || attribute != "" && resource.isCustom() {
 		return true
 	}
 	attribute = strings.ToLower(attribute)
-	return slices.ContainsFunc([]string{"port", "zone", "zoneid", "zonenameid", "version", "versionnumber", "state", "status", "cidrblock", "ownerid", "privateip", "region", "type", "value"},
+	return slices.ContainsFunc([]string{"port", "zone", "zoneid", "zonenameid", "version", "versionnumber", "state", "status",
+		"cidrblock", "ownerid", "privateip", "region", "type", "value"},
 		func(ending string) bool { return strings.HasSuffix(attribute, ending) })
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kloi/kloi/graph/suggest"
 )
 
 // function is an operation on values. It runs once its arguments allow, during
@@ -106,7 +108,7 @@ func run(fn function, args []Value) (result Value, done bool, err error) {
 	case fnFindInMap:
 		return findInMap(args)
 	case fnDynamic:
-		result, err = dynamicText(args[0])
+		result, err = dynamicText(args[0], func(string) bool { return args[0].Secret() })
 		return result, true, err
 	case fnIf, fnEquals, fnNot, fnAnd, fnOr:
 		result, done = decide(fn, args)
@@ -249,7 +251,7 @@ func findInMap(args []Value) (Value, bool, error) {
 		}
 		fault := functionError("Unable to get mapping for %s", clip(keys[0].String()+"::"+keys[1].String()+"::"+keys[2].String())).hint("add it to Mappings")
 		if text, ok := key.Text(); ok && !List(keys...).Secret() {
-			fault = fault.suggesting(text, level.Keys())
+			fault.Hint += suggest.Hint(clip(text), level.Keys())
 		}
 		return Value{}, false, fault
 	}

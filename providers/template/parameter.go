@@ -102,8 +102,8 @@ func (p Parameter) Check(value string) error {
 	}
 	var pattern *regexp.Regexp
 	written := p.declaration.Get("AllowedPattern").reading()
-	if written != "" {
-		// AWS uses Java's patterns. One that Go cannot compile is left for AWS to check.
+	if written != "" && !strings.Contains(written, "&&") {
+		// AWS uses Java's patterns. One that Go cannot compile, or would misread, is left for AWS to check.
 		pattern, _ = regexp.Compile(`^(?:` + written + `)$`)
 	}
 	for _, member := range members {

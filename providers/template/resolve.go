@@ -115,9 +115,10 @@ func (e *Evaluated) Resolve(resolve Resolver) (*Evaluated, error) {
 		}
 	}
 	for _, link := range e.Links {
+		arguments := len(link.arguments.items)
 		if live, err := resolveUnder(resolve, &link.condition, &link.arguments); err != nil {
 			return nil, at(link.Line, err)
-		} else if live && link.arguments.is(listKind) {
+		} else if live && len(link.arguments.items) == arguments {
 			resolved.Links = append(resolved.Links, newLink(link.Kind, link.arguments, link.condition, link.Line))
 		}
 	}

@@ -60,7 +60,7 @@ func (e *evaluator) globals() (Value, error) {
 func (e *evaluator) attribute(node *Node) (Value, error) {
 	value, err := e.guarded(node)
 	if err == nil {
-		value, err = dynamic(value)
+		value, err = dynamic(value, e.overlapsSecret)
 	}
 	return value, err
 }

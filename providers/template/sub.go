@@ -24,13 +24,13 @@ func (e *evaluator) sub(argument *Node) (Value, error) {
 	var parts []Value
 	for {
 		before, rest, _ := strings.Cut(text, "${")
-		name, after, closed := strings.Cut(rest, "}")
-		if !closed {
-			return apply(fnConcat, append(parts, String(text))...)
-		}
 		if literal, escaped := strings.CutPrefix(rest, "!"); escaped {
 			parts, text = append(parts, String(before+"${")), literal
 			continue
+		}
+		name, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return apply(fnConcat, append(parts, String(text))...)
 		}
 		value, err := e.variable(strings.TrimSpace(name), variables, source.Line)
 		if err != nil {
