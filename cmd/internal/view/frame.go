@@ -94,13 +94,17 @@ func (b *board) runningRow(j *job, nameWidth, width int) []span {
 	if total := j.total(); total > 0 {
 		filled, counted = cells*j.done/total, fmt.Sprintf("%d/%d", j.done, total)
 	}
+	doing := j.doing()
+	if width < 75 && len(j.busy) > 0 { // the resource matters more than the verb
+		doing = strings.TrimPrefix(doing, j.verb+" ")
+	}
 	return []span{
 		look.of(string(spinner[int(elapsed/frameInterval)%len(spinner)])),
 		nameCell(strong, j.id, nameWidth),
 		look.of(strings.Repeat("█", filled) + strings.Repeat("░", cells-filled)),
 		plain.of(fmt.Sprintf("%5s", counted)),
 		faint.of(fmt.Sprintf("%5s", took(elapsed))),
-		plain.of(j.doing()),
+		plain.of(doing),
 	}
 }
 

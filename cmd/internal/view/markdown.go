@@ -18,7 +18,7 @@ const commentLimit = 64_000
 // fences and <code>, where it cannot become markup, a link or a mention.
 func (pv *planView) markdown() string {
 	const headerLimit, restLimit, noteRoom = 2000, 4000, 200
-	top := "### " + pv.summary() + "\n\n" + fencedWithin(headerLimit, "text", clean(pv.header())+"\n")
+	top := "### " + pv.summary() + "\n\n" + fencedWithin(headerLimit, clean(pv.header())+"\n")
 	if resources := resourceSummary(pv.Stacks...); resources != "" {
 		top += "\nResources: " + resources + ".\n"
 	}
@@ -27,7 +27,7 @@ func (pv *planView) markdown() string {
 	room := commentLimit - len(top) - noteRoom
 	rest := ""
 	if text := guttered(pv.drawRest); text != "" && room > noteRoom {
-		rest = "\n" + fencedWithin(min(room, restLimit), "text", text)
+		rest = "\n" + fencedWithin(min(room, restLimit), text)
 	}
 	return top + pv.stacksMarkdown(room-len(rest)) + rest
 }
@@ -56,7 +56,7 @@ func (pv *planView) dangerMarkdown(room int) string {
 		return whole
 	}
 	alert += "> The reasons do not fit a comment: read `kloi plan` before you approve.\n\n"
-	return alert + fencedWithin(room-len(alert), "text", strings.Join(pv.dangerNames(), "\n")+"\n")
+	return alert + fencedWithin(room-len(alert), strings.Join(pv.dangerNames(), "\n")+"\n")
 }
 
 // stacksMarkdown gives each stack a line, and then its details as far as the
@@ -154,13 +154,13 @@ func fenced(language, lines string) string {
 }
 
 // fencedWithin is fenced, with as many of the first lines as the room allows.
-func fencedWithin(room int, language, lines string) string {
-	block, kept := fenced(language, lines), lines
+func fencedWithin(room int, lines string) string {
+	block, kept := fenced("text", lines), lines
 	for len(block) > room && kept != "" {
 		keep := max(len(kept)/2, len(kept)-(len(block)-room))
 		kept = kept[:strings.LastIndexByte(kept[:keep], '\n')+1]
 		left := strings.Count(lines[len(kept):], "\n")
-		block = fenced(language, kept+"... and "+count(left, "more line")+", left out to fit a comment\n")
+		block = fenced("text", kept+"... and "+count(left, "more line")+", left out to fit a comment\n")
 	}
 	return block
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -29,7 +30,14 @@ type span struct {
 
 func (t tone) of(text string) span { return span{t, clean(text)} }
 
-func (s span) width() int { return ansi.StringWidth(s.text) }
+func (s span) width() int {
+	for i := range len(s.text) {
+		if s.text[i] >= utf8.RuneSelf {
+			return ansi.StringWidth(s.text)
+		}
+	}
+	return len(s.text) // several times faster, which a large plan feels
+}
 
 // padded fills the span with spaces up to width.
 func (s span) padded(width int) span {
@@ -141,7 +149,7 @@ func (p *page) flow(column, hang int, spans []span) {
 			continue
 		}
 		for _, piece := range p.pieces(s, column) {
-			width := ansi.StringWidth(piece)
+			width := span{text: piece}.width()
 			switch {
 			case begun && p.width > 0 && column+1+width > p.width:
 				if piece == "" {

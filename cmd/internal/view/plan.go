@@ -28,6 +28,7 @@ type planView struct {
 
 // Plan shows a plan, with its blockers.
 func (v *View) Plan(plan *planner.Plan, options PlanOptions) {
+	v.stderr.hideLive() // of a wait whose end no event told
 	shown := &planView{plan, options, plan.Losses()}
 	switch format := v.options.Format; {
 	case format == Text:
