@@ -12,6 +12,8 @@ var (
 	ErrBusy      = errors.New("stack is busy")
 	ErrNoChanges = errors.New("no updates are to be performed")
 	ErrDenied    = errors.New("access denied")
+	// ErrInvalid is any other refusal of what was sent.
+	ErrInvalid = errors.New("invalid request")
 	// ErrCredentials means that credentials are missing, expired or refused.
 	ErrCredentials = errors.New("no usable AWS credentials")
 	// ErrConflict is a conditional write that lost.

@@ -45,8 +45,6 @@ type Reader interface {
 	// Template returns the template as it was submitted. AWS gives "?" for each
 	// non-ASCII character.
 	Template(ctx context.Context, stackID string) (string, error)
-	// ProcessedTemplate returns the template after its transforms ran.
-	ProcessedTemplate(ctx context.Context, stackID string) (string, error)
 	// Policy returns the stack policy, or "" if there is none.
 	Policy(ctx context.Context, stackID string) (string, error)
 	Resources(ctx context.Context, stackID string) ([]Resource, error)

@@ -1,6 +1,9 @@
 package providers
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Stack is a deployed stack as the service describes it. State files hold it
 // under these JSON names.
@@ -83,4 +86,13 @@ type LogLine struct {
 // Keys are AWS credentials.
 type Keys struct {
 	AccessKeyID, SecretAccessKey, SessionToken string
+}
+
+// NameInID returns the name in a stack's id, arn:...:stack/NAME/UUID. Anything
+// else is returned as it is.
+func NameInID(id string) string {
+	if parts := strings.Split(id, "/"); len(parts) == 3 {
+		return parts[1]
+	}
+	return id
 }

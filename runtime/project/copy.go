@@ -80,7 +80,7 @@ func (p *Project) Copy(ctx context.Context, options CopyOptions) (*Copied, error
 	nameTemplateFiles(stacks)
 
 	copied := &Copied{}
-	files := []newFile{{filepath.Join(options.Dir, starterConfig), copiedConfig(stacks, account, target.Region)}}
+	files := []newFile{{filepath.Join(options.Dir, defaultConfig), copiedConfig(stacks, account, target.Region)}}
 	for _, s := range stacks {
 		copied.Stacks = append(copied.Stacks, s.Name)
 		copied.Warnings = append(copied.Warnings, s.warnings()...)
@@ -146,7 +146,7 @@ func readForCopy(ctx context.Context, reader providers.Reader, region, name stri
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", name, err)
 	case live.ParentID != "":
-		return nil, fmt.Errorf("%s is a nested stack, which only its parent may change; copy %s instead", name, path.Base(path.Dir(live.ParentID)))
+		return nil, fmt.Errorf("%s is a nested stack, which only its parent may change; copy %s instead", name, providers.NameInID(live.ParentID))
 	case live.Status == providers.ReviewInProgress:
 		return nil, fmt.Errorf("%s is %s, so it has no template yet; execute its change set first, or leave it out", name, live.Status)
 	case live.Status.Busy():

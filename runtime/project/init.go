@@ -10,9 +10,6 @@ import (
 	"slices"
 )
 
-// starterConfig is the config that Init and Copy write.
-const starterConfig = "config.star"
-
 //go:embed initdata
 var initData embed.FS
 
@@ -20,7 +17,7 @@ var initData embed.FS
 // files. If any of them exists, it writes nothing.
 func Init(dir string) ([]string, error) {
 	var files []newFile
-	for _, name := range []string{starterConfig, "templates/alerts.yaml", "templates/jobs.yaml"} {
+	for _, name := range []string{defaultConfig, "templates/alerts.yaml", "templates/jobs.yaml"} {
 		text, err := initData.ReadFile("initdata/" + name)
 		if err != nil {
 			return nil, err

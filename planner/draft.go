@@ -1,0 +1,264 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// draft is one stack of the config, planned against one reading of it and of
+// the stacks that it needs.
+type draft struct {
+	p    *Planner
+	n    *node
+	plan *Stack
+	// again says that it was made during the run, so it may differ from what was shown.
+	again bool
+	// err is a fault in the config or the template, or a read that failed.
+	err error
+
+	live *liveStack
+	// deployed is nil when the stack is to be created.
+	deployed *deployed
+
+	source
+	parameters
+	settings
+	evaluated *template.Evaluated
+	// children holds the nested templates by path, and lookups the values that
+	// AWS will fetch.
+	children, lookups    map[string]string
+	ssmReads, missingSSM []string
+	// waiting says that part of the request is not known yet.
+	waiting bool
+
+	diff template.Diff
+	// rotated says that a secret differs; unverified names those that may.
+	rotated    bool
+	unverified []string
+	// unread says that something could not be read, so that what AWS said of the
+	// same request before tells nothing now.
+	unread bool
+	// opaque says that any resource may change, whatever the diff holds.
+	opaque bool
+	// matchesLive is the reading whose template is known to equal this one.
+	matchesLive *liveStack
+
+	outputs map[string]*offer
+	offers  map[supply]*offer
+	// unnamedExports are the names of exports, where those are not known yet.
+	unnamedExports []template.Value
+}
+
+// makeDraft plans one stack. The stacks that it needs must have been planned.
+func (p *Planner) makeDraft(ctx context.Context, n *node) *draft {
+	d := &draft{
+		p: p, n: n, plan: n.newStack(), live: n.live.Load(),
+		children: map[string]string{}, lookups: map[string]string{},
+	}
+	if d.err = n.unreadable; d.err == nil {
+		d.err = d.fill(ctx)
+	}
+	return d
+}
+
+func (d *draft) fill(ctx context.Context) error {
+	if !d.live.hollow() {
+		var err error
+		if d.deployed, err = d.p.deployedOf(ctx, d.n, d.live); err != nil {
+			return err
+		}
+	}
+	if err := d.loadSource(ctx); err != nil {
+		return err
+	}
+	mistakes := errors.Join(d.checkRepeats(), d.resolveParameters(ctx), d.resolveSettings(ctx))
+	if err := d.evaluate(ctx); err != nil || mistakes != nil {
+		return errors.Join(mistakes, err, d.checkCapabilities())
+	}
+	if err := d.compare(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(d.compareSettings(ctx), d.checkOwner(ctx)); err != nil {
+		return err
+	}
+	d.decide(ctx)
+	d.makeOffers(ctx)
+	return d.prepare(ctx)
+}
+
+func (d *draft) evaluate(ctx context.Context) error {
+	inputs := template.Inputs{
+		Account: d.n.key.Account, Region: d.n.key.Region, StackName: d.n.key.Name,
+		Parameters: d.values, Notifications: d.request.Notifications,
+		Nested: func(path string, address template.Value) (*template.Template, error) {
+			return d.child(ctx, path, address)
+		},
+	}
+	if d.deployed != nil {
+		inputs.StackID = d.live.ID
+		if d.n.def.Notifications == nil {
+			inputs.Notifications = d.live.Notifications
+		}
+	}
+	var err error
+	if d.evaluated, err = d.template.Evaluate(inputs); err != nil {
+		if len(d.plan.Blockers) > 0 { // a value that breaks a constraint is the likelier cause
+			return d.plan.Err()
+		}
+		return d.templateError(err)
+	}
+	for _, rule := range d.evaluated.BrokenRules {
+		d.block("%s: %v", d.name, &rule)
+	}
+	return nil
+}
+
+func (d *draft) checkCapabilities() error {
+	missing := d.template.MissingCapabilities(d.n.def.Capabilities)
+	for _, path := range sortedKeys(d.children) {
+		if child, err := d.p.parse(d.children[path]); err == nil {
+			missing = append(missing, child.MissingCapabilities(d.n.def.Capabilities)...)
+		}
+	}
+	if slices.Sort(missing); len(missing) == 0 {
+		return nil
+	}
+	return d.configError(`%s needs capabilities that the stack does not grant; add "%s" to its capabilities`,
+		d.name, strings.Join(slices.Compact(missing), `", "`))
+}
+
+// decide settles the stack's action.
+func (d *draft) decide(ctx context.Context) {
+	plan := d.plan
+	switch {
+	case d.deployed == nil:
+		plan.Action, plan.Reasons = Create, nil
+		if plan.Status == providers.RollbackComplete {
+			plan.Action = Recreate
+		}
+	case d.wasDeclined():
+		if d.definite() {
+			d.warn("CloudFormation found nothing to update in this edit and did not take it; it will go with the next real change")
+		}
+		d.settle()
+	case len(plan.Reasons) > 0 && (d.opaque || !d.definite()):
+		plan.Action = Submit
+	case d.diff.Changed() || d.updatesSettings:
+		plan.Action = Update
+	default:
+		d.settle()
+	}
+	if plan.Action == Unchanged && d.p.resubmit && d.n.selected {
+		plan.Action, plan.Reasons = Submit, []string{"--resubmit was given"}
+		d.opaque = len(d.template.Macros()) > 0
+	}
+	plan.Work.Send = plan.Action != Unchanged
+	plan.Work.Preview = len(plan.Reasons) > 0
+	if plan.Action == Unchanged && len(plan.Settings) > 0 {
+		plan.Action = Update
+	}
+	d.checkStatus(ctx)
+}
+
+// definite reports whether something changes, whatever the doubts turn out to be.
+func (d *draft) definite() bool {
+	return d.updatesSettings || d.rotated && d.diff.Changed() ||
+		slices.ContainsFunc(d.diff.Resources, func(r template.ResourceChange) bool { return r.Certain })
+}
+
+// settle records that the deployed template is as good as the desired one.
+func (d *draft) settle() {
+	d.matchesLive, d.diff, d.opaque = d.live, template.Diff{}, false
+	d.plan.Reasons, d.plan.Parameters = nil, []Change{}
+	d.plan.Settings = filter(d.plan.Settings, func(c Change) bool { return c.Key == protectionKey || c.Key == policyKey })
+}
+
+// prepare fills in the rest of the plan, once its action is known.
+func (d *draft) prepare(ctx context.Context) error {
+	plan, hooks := d.plan, d.n.def.Hooks
+	plan.secrets, plan.desiredText = d.p.Secrets, d.template.Text
+	if d.deployed != nil {
+		plan.deployedText = d.deployed.from.Template
+	}
+	for _, change := range d.diff.Resources {
+		plan.Resources = append(plan.Resources, newResource(change))
+		d.checkResource(change)
+	}
+	if plan.Action != Unchanged {
+		plan.Hooks = hooksAt(hooks, stack.BeforeApply, stack.AfterApply)
+	} else if d.n.record.OwesHook {
+		plan.Hooks = hooksAt(hooks, stack.AfterApply)
+	}
+
+	delivery, err := d.deliver(ctx)
+	if plan.Work.Send {
+		if err = errors.Join(err, d.checkCapabilities()); err != nil {
+			return err
+		}
+		d.checkLogsOf()
+		for _, warning := range slices.Concat(d.template.Warnings, d.evaluated.Warnings()) {
+			d.warn("%s: %v", d.name, &warning)
+		}
+	}
+	if err == nil && !d.waiting {
+		request := d.request
+		request.Template, request.Parameters, request.Previous = delivery, d.sent, d.kept
+		plan.Work.Request = &request
+	}
+	return nil
+}
+
+func hooksAt(hooks stack.Hooks, moments ...stack.Moment) []Hook {
+	var found []Hook
+	for _, moment := range moments {
+		for _, line := range hooks[moment] {
+			found = append(found, Hook{moment, line})
+		}
+	}
+	return found
+}
+
+func (d *draft) block(format string, args ...any) { d.plan.block(format, args...) }
+func (d *draft) warn(format string, args ...any)  { d.plan.warn(format, args...) }
+
+// doubt records something that only AWS can tell.
+func (d *draft) doubt(format string, args ...any) { note(&d.plan.Reasons, format, args...) }
+
+// cannotRead is a doubt that no memory could settle.
+func (d *draft) cannotRead(format string, args ...any) {
+	d.unread = true
+	d.doubt("%s", d.p.Secrets.Redact(fmt.Sprintf(format, args...)))
+}
+
+func (s *Stack) block(format string, args ...any) { note(&s.Blockers, format, args...) }
+func (s *Stack) warn(format string, args ...any)  { note(&s.Warnings, format, args...) }
+
+// foresee records a failure that is certain, or only possible.
+func (s *Stack) foresee(certain bool, format string, args ...any) {
+	if certain {
+		s.block(format, args...)
+	} else {
+		s.warn("it may fail: "+format, args...)
+	}
+}
+
+func note(notes *[]string, format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(*notes, text) {
+		*notes = append(*notes, text)
+	}
+}
+
+// list joins names as prose.
+func list(names []string) string {
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}

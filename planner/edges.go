@@ -1,0 +1,192 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kloi/kloi/graph"
+	"github.com/kloi/kloi/providers/template"
+)
+
+type edge = graph.Edge[string]
+
+// writtenEdges returns the edges that the config itself gives a stack.
+func writtenEdges(n *node) []edge {
+	var edges []edge
+	for _, use := range n.def.References() {
+		edges = append(edges, edge{From: n.id, To: use.Stack, Reason: fmt.Sprintf("%s takes output %s (%s)", use.Place, use.Output, use.Position)})
+	}
+	for _, id := range n.def.DependsOn {
+		edges = append(edges, edge{From: n.id, To: id, Reason: fmt.Sprintf("depends_on (%s)", n.def.Position)})
+	}
+	return edges
+}
+
+// weave builds a graph of all the firm edges, and as many of the loose ones as
+// make no cycle. The error is a cycle among the firm ones.
+func weave(ids []string, firm, loose []edge) (*graph.Graph[string], error) {
+	build := func(edges []edge) (*graph.Graph[string], error) {
+		g := &graph.Graph[string]{}
+		g.Add(ids...)
+		for _, e := range edges {
+			g.Need(e.From, e.To, e.Reason)
+		}
+		_, err := g.Layers()
+		return g, err
+	}
+	if g, err := build(slices.Concat(firm, loose)); err == nil || len(loose) == 0 {
+		return g, err
+	}
+	g, err := build(firm)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range loose {
+		if !g.Reach(e.To)[e.From] {
+			g.Need(e.From, e.To, e.Reason)
+		}
+	}
+	return g, nil
+}
+
+// draftAll plans the stacks, each after those that it needs. Some edges show
+// only once templates are evaluated; if a new one carries a change, the stacks
+// are planned again.
+func (p *Planner) draftAll(ctx context.Context, nodes []*node) error {
+	var firm, loose []edge
+	drafted := map[string]bool{}
+	p.guessed = map[edge]bool{}
+	for _, n := range nodes {
+		firm, drafted[n.id] = append(firm, writtenEdges(n)...), true
+		n.sources = map[supply]*node{}
+	}
+	for again := true; ; {
+		var err error
+		if p.edges, err = weave(idsOf(nodes), firm, loose); err != nil || !again {
+			return err
+		}
+		err = p.edges.Walk(ctx, graph.Walker[string]{Parallel: atOnce, Visit: func(id string) bool {
+			if n := p.nodes[id]; drafted[id] {
+				n.draft.Store(p.makeDraft(ctx, n))
+			}
+			return true // so that the mistakes of every stack are found in one run
+		}})
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		found := p.inferEdges(nodes)
+		if len(found.firm)+len(found.loose) == 0 {
+			return nil
+		}
+		for _, e := range found.loose {
+			p.guessed[e] = true
+		}
+		firm, loose, again = append(firm, found.firm...), append(loose, found.loose...), found.matter
+	}
+}
+
+// inference is the edges that the latest drafts have brought to light.
+type inference struct {
+	// loose edges are guesses, or ones that AWS does not insist on.
+	firm, loose []edge
+	// matter says that one of them carries a value that the drafts lacked.
+	matter    bool
+	suppliers map[supply][]*node
+	unnamed   []*node
+}
+
+func (p *Planner) inferEdges(nodes []*node) *inference {
+	found := &inference{suppliers: map[supply][]*node{}}
+	for _, n := range p.configured() {
+		if n.region == nil {
+			continue
+		}
+		offer := func(s supply) { found.suppliers[s] = append(found.suppliers[s], n) }
+		offer(supply{stackSupply, n.place(), n.key.Name})
+		if d := n.draft.Load(); d != nil && d.err == nil {
+			for s := range d.offers {
+				offer(s)
+			}
+			if len(d.unnamedExports) > 0 {
+				found.unnamed = append(found.unnamed, n)
+			}
+		} else if live := n.live.Load(); live != nil {
+			for _, output := range live.Outputs {
+				offer(supply{exportSupply, n.place(), output.Export})
+			}
+		}
+	}
+	for _, n := range nodes {
+		if d := n.draft.Load(); d.evaluated != nil {
+			for _, link := range d.evaluated.Links {
+				found.follow(n, link)
+			}
+			for _, name := range d.ssmReads {
+				found.connect(n, supply{ssmSupply, n.place(), name}, false, "it reads SSM parameter "+name)
+			}
+		}
+	}
+	return found
+}
+
+func (found *inference) follow(n *node, link template.Link) {
+	wanted := supply{kind: exportSupply, place: n.place()}
+	describe := func(name string) string {
+		return fmt.Sprintf("it imports %s (%s line %d)", name, n.draft.Load().name, link.Line)
+	}
+	if link.Kind == template.StackOutputSymbol {
+		wanted = supply{kind: stackSupply, place: n.placeOf(link.Role, link.Region)}
+		describe = func(string) string {
+			return fmt.Sprintf("it reads output %s with Fn::GetStackOutput (%s line %d)", link.Output, n.draft.Load().name, link.Line)
+		}
+	}
+	var known bool
+	if wanted.name, known = link.Name.Text(); !known {
+		var candidates []string
+		for s := range found.suppliers {
+			if s.kind == wanted.kind && s.place == wanted.place && s.name != "" && link.Name.CouldBe(s.name) {
+				candidates = append(candidates, s.name)
+			}
+		}
+		for _, wanted.name = range slices.Sorted(slices.Values(candidates)) {
+			found.connect(n, wanted, false, "maybe "+describe(wanted.name))
+		}
+		return
+	}
+	if wanted.kind == exportSupply && len(found.suppliers[wanted]) == 0 {
+		for _, producer := range found.unnamed {
+			if producer.place() == wanted.place && producer.draft.Load().mayExport(wanted.name) {
+				found.suppliers[wanted] = append(found.suppliers[wanted], producer)
+				link.Maybe = true
+			}
+		}
+	}
+	found.connect(n, wanted, !link.Maybe, describe(wanted.name))
+}
+
+// connect adds the edge from a stack to the one that supplies what it wants.
+func (found *inference) connect(n *node, wanted supply, firm bool, reason string) {
+	suppliers := found.suppliers[wanted]
+	if len(suppliers) == 0 || n.sources[wanted] != nil {
+		return
+	}
+	// Offline, accounts may be unknown and so look alike; the same credentials are the best sign.
+	at := slices.IndexFunc(suppliers, func(s *node) bool { return s.target.Credentials == n.target.Credentials })
+	producer := suppliers[max(at, 0)]
+	if producer == n && !firm {
+		return
+	}
+	n.sources[wanted] = producer
+	if e := (edge{From: n.id, To: producer.id, Reason: reason}); firm {
+		found.firm = append(found.firm, e)
+	} else {
+		found.loose = append(found.loose, e)
+	}
+	found.matter = found.matter || wanted.kind == stackSupply || n.draft.Load().upcomingOffer(wanted) != nil
+}
+
+func (d *draft) mayExport(name string) bool {
+	return slices.ContainsFunc(d.unnamedExports, func(export template.Value) bool { return export.CouldBe(name) })
+}

@@ -1,0 +1,246 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/graph/suggest"
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+)
+
+const notInConfig = " (not in this config)"
+
+// handover says that one stack must let go of an export before another can go on.
+type handover struct {
+	edge
+	export string
+}
+
+// checkImports blocks a stack that imports what nothing will export.
+func (d *draft) checkImports(ctx context.Context) {
+	for _, link := range d.evaluated.Links {
+		name, known := link.Name.Text()
+		if !known || link.Kind != template.ImportSymbol {
+			continue
+		}
+		producer := d.n.sources[supply{exportSupply, d.n.place(), name}]
+		if producer != nil && (producer.selected || producer.live.Load().hollow()) {
+			continue // it comes first, or checkNeeds has spoken
+		}
+		export, exists, err := d.n.region.export(ctx, name)
+		owner := d.n.region.node(providers.NameInID(export.StackID))
+		switch {
+		case errors.Is(err, errOffline):
+		case err != nil:
+			d.warn("whether anything exports %s could not be read: %v", name, err)
+		case exists && (owner == nil || !owner.releases(name)):
+		case exists:
+			d.plan.foresee(!link.Maybe, "it imports %s, which %s stops exporting in this run; keep the export, or drop the import", name, owner.id)
+		case producer != nil:
+			d.plan.foresee(!link.Maybe, "it imports %s, which the deployed %s does not export yet; apply %s too, or pass --with-deps", name, producer.id, producer.id)
+		default:
+			hint := "; deploy the stack that exports it, or correct the name"
+			if closest, near := suggest.Closest(name, d.p.exportsIn(d.n.region)); near {
+				hint = fmt.Sprintf("; did you mean %q?", closest)
+			}
+			d.plan.foresee(!link.Maybe && !d.p.hidesExports(d.n), "it imports %s (%s line %d), which nothing exports in %s of account %s%s",
+				d.p.Secrets.Redact(name), d.name, link.Line, d.n.key.Region, d.n.key.Account, hint)
+		}
+	}
+}
+
+// exportsIn returns the names that are exported in a region, or will be.
+func (p *Planner) exportsIn(in *region) []string {
+	names := in.exportNames()
+	for _, n := range in.claimed() {
+		if d := n.draft.Load(); d != nil {
+			for s := range d.offers {
+				names = append(names, s.name)
+			}
+		}
+	}
+	return names
+}
+
+// hidesExports reports whether a stack that n waits for may export names that
+// its template does not show.
+func (p *Planner) hidesExports(n *node) bool {
+	for id := range p.edges.Reach(p.edges.Needs(n.id)...) {
+		if d := p.nodes[id].draft.Load(); d != nil && d.err == nil && (len(d.template.Macros()) > 0 || hasOpaqueChild(d.evaluated)) {
+			return true
+		}
+	}
+	return false
+}
+
+// releases reports whether this run takes an export away from the stack.
+func (n *node) releases(export string) bool {
+	d := n.draft.Load()
+	if !n.selected || d == nil {
+		return n.selected // one that is selected and not drafted is to be deleted
+	}
+	return d.err == nil && d.offers[supply{exportSupply, n.place(), export}] == nil && !d.mayExport(export) && !d.mayOutput("")
+}
+
+// drops reports whether this run ends the stack's use of an export.
+func (n *node) drops(export string) bool {
+	d := n.draft.Load()
+	if !n.selected || d == nil {
+		return n.selected
+	}
+	return d.err == nil && !slices.ContainsFunc(d.evaluated.Links, func(link template.Link) bool {
+		return link.Kind == template.ImportSymbol && link.Name.CouldBe(export)
+	})
+}
+
+// checkExports foresees AWS's refusal to move an export that is in use, or to
+// give out a name twice. Where order alone avoids that, it returns the order.
+func (d *draft) checkExports(ctx context.Context) []handover {
+	var order []handover
+	var had map[string]bool
+	if d.deployed != nil {
+		had = d.deployed.exportsOf(d.live)
+	}
+	for _, name := range sortedKeys(had) {
+		verb, certain := "is removed", d.n.releases(name)
+		if offer := d.offers[supply{exportSupply, d.n.place(), name}]; offer != nil {
+			verb, certain = "changes", offer.certain
+			if offer.same || d.opaque && !certain {
+				continue
+			}
+			if cause, unknown := offer.value.Cause(); unknown {
+				verb = "comes from " + cause.String()
+			}
+		} else if !certain {
+			continue
+		}
+		order = append(order, d.p.checkInUse(ctx, d.n, d.plan, name, verb, certain)...)
+	}
+
+	var wanted []string
+	for s := range d.offers {
+		if s.kind == exportSupply && !had[s.name] {
+			wanted = append(wanted, s.name)
+		}
+	}
+	for _, name := range slices.Sorted(slices.Values(wanted)) {
+		export, taken, _ := d.n.region.export(ctx, name) // if that cannot be read, AWS will say
+		holder := providers.NameInID(export.StackID)
+		if !taken || d.n.region.root(ctx, holder) == d.n.key.Name {
+			continue
+		}
+		if owner := d.n.region.node(d.n.region.root(ctx, holder)); owner != nil && owner.releases(name) {
+			order = append(order, handover{edge{From: d.n.id, To: owner.id, Reason: "it takes over the export " + name}, name})
+		} else {
+			d.block("the export name %s is taken by the stack %s; choose another name, or remove that export first", name, holder)
+		}
+	}
+	return order
+}
+
+// checkInUse blocks a change to an export that other stacks go on importing.
+func (p *Planner) checkInUse(ctx context.Context, n *node, plan *Stack, export, verb string, certain bool) []handover {
+	importers, err := p.importers(ctx, n.region, export)
+	if err != nil && !errors.Is(err, errOffline) {
+		plan.warn("the stacks outside the config that import %s could not be listed: %v", export, err)
+	}
+	var order []handover
+	var staying []string
+	for _, name := range importers {
+		switch importer := n.region.node(name); {
+		case importer == nil:
+			staying = append(staying, name+notInConfig)
+		case importer == n:
+		case importer.drops(export):
+			order = append(order, handover{edge{From: n.id, To: importer.id, Reason: "it must first stop importing " + export}, export})
+		default:
+			staying = append(staying, importer.id)
+		}
+	}
+	if len(staying) > 0 {
+		imports := "import"
+		if len(staying) == 1 {
+			imports += "s"
+		}
+		plan.foresee(certain, "export %s %s, and AWS refuses that while %s %s it; drop the import first, or export the new value under another name",
+			export, verb, list(staying), imports)
+	}
+	return order
+}
+
+// importers returns the names of the top-level stacks that import an export.
+// After an error it still returns those that the deployed templates show.
+func (p *Planner) importers(ctx context.Context, in *region, export string) ([]string, error) {
+	known := in.knownImports(func() imports { return p.readImports(ctx, in) })
+	names := slices.Clone(known.importers[export])
+	var err error
+	if !known.complete {
+		var listed []string
+		if listed, err = in.reader.Importers(ctx, export); err == nil {
+			names = nil
+		}
+		for _, name := range listed {
+			names = append(names, in.root(ctx, name))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// imports is who imports what in a region, going by the deployed templates.
+type imports struct {
+	importers map[string][]string
+	// complete says that no other stack imports anything, which spares a call an export.
+	complete bool
+}
+
+func (p *Planner) readImports(ctx context.Context, in *region) imports {
+	known := imports{map[string][]string{}, in.allClaimed()}
+	for _, n := range in.claimed() {
+		live := n.live.Load()
+		if live.hollow() {
+			continue
+		}
+		if n.def != nil && n.def.External {
+			known.complete = false
+			continue
+		}
+		d, err := p.deployedOf(ctx, n, live)
+		if known.complete = known.complete && err == nil && d.transparent(); err == nil {
+			for name := range importsOf(d.evaluated) {
+				known.importers[name] = append(known.importers[name], n.key.Name)
+			}
+		}
+	}
+	return known
+}
+
+// checkTwinExports blocks stacks of one run that would export the same name.
+func checkTwinExports(nodes []*node) {
+	owners := map[supply][]*node{}
+	for _, n := range nodes {
+		for s := range n.draft.Load().offers {
+			if s.kind == exportSupply && s.account != unknownAccount {
+				owners[s] = append(owners[s], n)
+			}
+		}
+	}
+	var twins []supply
+	for s := range owners {
+		if len(owners[s]) > 1 {
+			twins = append(twins, s)
+		}
+	}
+	slices.SortFunc(twins, func(a, b supply) int { return strings.Compare(a.name, b.name) })
+	for _, s := range twins {
+		for _, n := range owners[s] {
+			if d := n.draft.Load(); d.plan.Work.Send {
+				d.block("the export name %s is wanted by %s, and only one may have it; put ${AWS::StackName} in the name", s.name, list(idsOf(owners[s])))
+			}
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package planner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/graph/suggest"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// Consent is what the user allows, beyond having approved a plan.
+type Consent struct {
+	// DataLoss holds the STACK.Resource addresses whose data may go.
+	DataLoss []string
+	// OnlyAdditions refuses to remove or replace anything, whenever that comes to
+	// light. It is for a run that nobody approved.
+	OnlyAdditions bool
+}
+
+// Unconsented returns the plan's losses that are not among the addresses.
+func (p *Plan) Unconsented(addresses []string) []Loss {
+	return filter(p.Losses(), func(loss Loss) bool { return !slices.Contains(addresses, loss.Address) })
+}
+
+// CheckAddresses refuses a consent that matches nothing in a plan with changes,
+// so that one cannot be left in a script to cover a later accident.
+func (p *Plan) CheckAddresses(addresses []string) error {
+	if !p.Pending() {
+		return nil
+	}
+	var known []string
+	for _, loss := range p.Losses() {
+		known = append(known, loss.Address)
+	}
+	var errs []error
+	for _, address := range addresses {
+		mayComeToLight := slices.ContainsFunc(p.Stacks, func(s *Stack) bool {
+			return len(s.Reasons) > 0 && strings.HasPrefix(address, s.ID+".")
+		})
+		if !slices.Contains(known, address) && !mayComeToLight {
+			errs = append(errs, fmt.Errorf("--allow-data-loss %s matches no loss in this plan, so remove it%s", address, suggest.Hint(address, known)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Permit refuses a plan that certainly goes beyond the consent. A loss that is
+// only possible is settled later, before its own stack is touched.
+func (p *Plan) Permit(consent Consent) error {
+	certain := filter(p.Unconsented(consent.DataLoss), func(loss Loss) bool { return loss.Certain })
+	if err := lossError(certain); err != nil || !consent.OnlyAdditions {
+		return err
+	}
+	var going []string
+	for _, s := range p.Stacks {
+		if s.Action == Delete {
+			going = append(going, "the stack "+s.ID)
+			continue
+		}
+		going = append(going, addressesOf(s.ID, filter(s.Resources, Resource.Destructive))...)
+	}
+	return unapprovedError(going)
+}
+
+// Permit tests what has come to light about a stack since its plan was shown.
+// If final, the resources are AWS's verdict, and a possible loss stays possible.
+func (s *Stack) Permit(resources []Resource, consent Consent, final bool) error {
+	losses := filter(lossesOf(s.ID, resources), func(loss Loss) bool {
+		return (loss.Certain || final) && !slices.Contains(consent.DataLoss, loss.Address)
+	})
+	if err := lossError(losses); err != nil {
+		return err
+	}
+	going := filter(resources, Resource.Destructive)
+	if final && len(s.Reasons) == 0 {
+		// AWS says "conditional" of much that the plan has ruled out.
+		going = filter(going, func(r Resource) bool { return r.Action != template.MayReplace })
+	}
+	if consent.OnlyAdditions {
+		return unapprovedError(addressesOf(s.ID, going))
+	}
+	if len(s.Reasons) > 0 && final {
+		return nil // the plan said that it could not show everything
+	}
+	shown := map[string]template.Action{}
+	for _, r := range filter(s.Resources, Resource.Destructive) {
+		shown[r.ID] = r.Action
+	}
+	unshown := filter(going, func(r Resource) bool {
+		return len(s.Reasons) == 0 && (shown[r.ID] == "" || r.Action == template.Remove && shown[r.ID] != template.Remove)
+	})
+	if len(unshown) > 0 {
+		return fmt.Errorf("it would now remove or replace %s, which the plan did not show; plan again to see why", brief(addressesOf(s.ID, unshown)))
+	}
+	return nil
+}
+
+func lossError(losses []Loss) error {
+	var errs []error
+	for _, loss := range losses {
+		fate := map[template.Action]string{
+			template.Remove: "would be removed", template.Replace: "would be replaced", template.MayReplace: "may be replaced",
+		}[loss.Resource.Action]
+		errs = append(errs, fmt.Errorf("%s (%s) holds data and %s; --yes is no consent to that: pass --allow-data-loss %s",
+			loss.Address, loss.Resource.Type, fate, loss.Address))
+	}
+	return errors.Join(errs...)
+}
+
+func unapprovedError(going []string) error {
+	if len(going) == 0 {
+		return nil
+	}
+	return fmt.Errorf("this removes or replaces %s, and there is no terminal to ask at; pass --yes to approve it", brief(going))
+}
+
+func addressesOf(id string, resources []Resource) []string {
+	addresses := make([]string, len(resources))
+	for i, r := range resources {
+		addresses[i] = id + "." + r.ID
+	}
+	return addresses
+}
+
+func brief(names []string) string {
+	const most = 5
+	if len(names) > most+1 {
+		names = append(slices.Clone(names[:most]), fmt.Sprintf("%d more", len(names)-most))
+	}
+	return list(names)
+}

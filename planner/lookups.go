@@ -1,0 +1,211 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// A lookup is a value that AWS fetches while it deploys, and does not read back.
+// These are their keys in a deployment's record.
+func ssmLookup(name string) string    { return "ssm:" + name }
+func bucketLookup(name string) string { return "bucket:" + name }
+func outputLookup(s template.Symbol) string {
+	return fmt.Sprintf("output:%s:%s/%s/%s", accountOfRole(s.Role), s.Region, s.Name, s.Attribute)
+}
+
+// behindSSMKey returns the value that an SSM-typed parameter will have.
+func (d *draft) behindSSMKey(ctx context.Context, parameter template.Parameter, key template.Value) template.Value {
+	name, known := key.Text()
+	if !known {
+		if _, unknown := key.Cause(); !unknown {
+			d.cannotRead("the SSM value behind parameter %s cannot be read, as its key is not known", parameter.Name)
+			return pending("parameter " + parameter.Name)
+		}
+		return key
+	}
+	value := d.ssmValue(ctx, name)
+	if text, known := value.Text(); known && parameter.NoEcho {
+		d.p.Secrets.Add(text)
+	}
+	return value
+}
+
+// ssmValue returns what an SSM parameter will hold when the stack is applied.
+func (d *draft) ssmValue(ctx context.Context, name string) template.Value {
+	d.ssmReads = append(d.ssmReads, name)
+	if offer := d.upcomingOffer(supply{ssmSupply, d.n.place(), name}); offer != nil {
+		return offer.value
+	}
+	text, err := d.n.reads.get(ssmLookup(name), func() (string, error) { return d.n.reader.SSMValue(ctx, name) })
+	switch {
+	case err == nil:
+		return template.String(text)
+	case errors.Is(err, providers.ErrNotFound):
+		d.missingSSM = append(d.missingSSM, name)
+	default:
+		d.cannotRead("SSM parameter %s cannot be read: %v", name, err)
+	}
+	return pending("SSM parameter " + name)
+}
+
+// upcomingOffer returns what another stack of this run is about to change a
+// supply to, or nil if nothing will.
+func (d *draft) upcomingOffer(wanted supply) *offer {
+	producer := d.n.sources[wanted]
+	if producer == nil || producer.upcoming() == nil {
+		return nil
+	}
+	if offer := producer.upcoming().offers[wanted]; offer != nil && !offer.same {
+		return offer
+	}
+	return nil
+}
+
+// sides holds what some symbols stand for, as deployed and as desired.
+type sides struct {
+	before, after map[template.Symbol]template.Value
+}
+
+// resolveLookups finds the SSM values and stack outputs that the templates use.
+func (d *draft) resolveLookups(ctx context.Context, before *template.Evaluated) sides {
+	found := sides{map[template.Symbol]template.Value{}, map[template.Symbol]template.Value{}}
+	used := map[template.Symbol]bool{}
+	if before != nil {
+		for _, symbol := range before.Symbols() {
+			used[symbol] = true
+			if text, remembered := d.deployed.from.Lookups[lookupOf(symbol)]; remembered {
+				found.before[symbol] = template.String(text)
+			}
+		}
+	}
+	for _, symbol := range d.evaluated.Symbols() {
+		key := lookupOf(symbol)
+		if key == "" {
+			continue
+		}
+		var value template.Value
+		if symbol.Kind == template.SSMSymbol {
+			value = d.ssmValue(ctx, symbol.Name)
+		} else {
+			value = d.stackOutput(ctx, symbol)
+		}
+		text, known := value.Text()
+		if known && !value.Secret() {
+			d.lookups[key] = text
+		}
+		if _, remembered := found.before[symbol]; used[symbol] && !remembered && known {
+			d.doubt("AWS does not say what %s was when the stack was last deployed", template.Symbolic(symbol))
+			continue
+		}
+		found.after[symbol] = value
+	}
+	return found
+}
+
+// lookupOf returns a symbol's key, or "" if it is no lookup or cannot change.
+func lookupOf(symbol template.Symbol) string {
+	switch {
+	case symbol.Kind == template.StackOutputSymbol:
+		return outputLookup(symbol)
+	case symbol.Kind == template.SSMSymbol && !pinned(symbol.Name):
+		return ssmLookup(symbol.Name)
+	}
+	return ""
+}
+
+// pinned reports whether an SSM name ends in a version.
+func pinned(name string) bool {
+	return strings.HasSuffix(strings.TrimRight(name, "0123456789"), ":") && !strings.HasSuffix(name, ":")
+}
+
+// stackOutput returns what an Fn::GetStackOutput will give.
+func (d *draft) stackOutput(ctx context.Context, symbol template.Symbol) template.Value {
+	unknown := pending(symbol.Name + "." + symbol.Attribute)
+	at := d.n.placeOf(symbol.Role, symbol.Region)
+	if producer := d.n.sources[supply{stackSupply, at, symbol.Name}]; producer != nil {
+		value, err := d.outputOf(ctx, producer, symbol.Attribute)
+		if errors.Is(err, ErrDamaged) {
+			d.cannotRead("%v", err) // AWS itself passes the true text on
+			return unknown
+		} else if err != nil {
+			d.block("Fn::GetStackOutput: %v", err)
+		}
+		return value
+	}
+	text, err := d.n.reads.get(outputLookup(symbol), func() (string, error) {
+		if d.p.offline && d.deployed != nil && d.deployed.from.Lookups[outputLookup(symbol)] != "" {
+			return d.deployed.from.Lookups[outputLookup(symbol)], nil
+		}
+		target := d.n.target
+		target.Region = symbol.Region
+		if symbol.Role != "" {
+			target.Credentials.RoleARN, target.Account = symbol.Role, ""
+		}
+		other, err := d.p.Reader(target).Stack(ctx, symbol.Name)
+		output, exists := other.Outputs[symbol.Attribute]
+		switch {
+		case err == nil && !exists:
+			err = fmt.Errorf("that output %w", providers.ErrNotFound)
+		case err == nil && hasHidden(&liveStack{Stack: other}):
+			err = errors.New("it may be built from a NoEcho parameter")
+		}
+		return output.Value, err
+	})
+	switch {
+	case errors.Is(err, providers.ErrNotFound):
+		d.block("Fn::GetStackOutput reads output %s of stack %s in %s, and there is none; deploy that stack first, or add it to the config",
+			symbol.Attribute, symbol.Name, symbol.Region)
+	case err != nil:
+		d.cannotRead("output %s of stack %s cannot be compared: %v", symbol.Attribute, symbol.Name, err)
+	default:
+		return template.String(text)
+	}
+	return unknown
+}
+
+// resolveImports adds the imports' values. They are needed only to explain a
+// change, since AWS lets no export move while it is imported.
+func (d *draft) resolveImports(ctx context.Context, before *template.Evaluated, found sides) {
+	for _, name := range sortedKeys(importsOf(before), importsOf(d.evaluated)) {
+		symbol := template.Symbol{Kind: template.ImportSymbol, Name: name}
+		if value, readable := d.liveExport(ctx, name); readable {
+			found.before[symbol], found.after[symbol] = value, value
+		}
+		if offer := d.upcomingOffer(supply{exportSupply, d.n.place(), name}); offer != nil {
+			found.after[symbol] = offer.value
+		}
+	}
+}
+
+func (d *draft) liveExport(ctx context.Context, name string) (template.Value, bool) {
+	export, exists, _ := d.n.region.export(ctx, name) // one that cannot be read stays symbolic
+	if !exists {
+		return template.Value{}, false
+	}
+	if owner := d.n.region.node(providers.NameInID(export.StackID)); owner != nil {
+		if live := owner.live.Load(); live != nil {
+			for key, output := range live.Outputs {
+				if output.Export == name {
+					value, err := d.p.liveOutput(ctx, owner, live, key)
+					return value, err == nil
+				}
+			}
+		}
+	}
+	return template.String(export.Value), !strings.Contains(export.Value, "?")
+}
+
+func resolveWith(evaluated *template.Evaluated, values map[template.Symbol]template.Value) (*template.Evaluated, error) {
+	if evaluated == nil || len(values) == 0 {
+		return evaluated, nil
+	}
+	return evaluated.Resolve(func(symbol template.Symbol) (template.Value, bool) {
+		value, known := values[symbol]
+		return value, known
+	})
+}

@@ -1,0 +1,186 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/providers/template"
+)
+
+const ssmParameterType = "AWS::SSM::Parameter"
+
+// supply is a name by which one stack can use another.
+type supply struct {
+	kind supplyKind
+	place
+	name string
+}
+
+type supplyKind uint8
+
+const (
+	exportSupply supplyKind = iota
+	stackSupply
+	ssmSupply
+)
+
+// offer is a value that a stack will give to others once it is applied.
+type offer struct {
+	// same says that the deployed value stays; value is then not set.
+	same bool
+	// value is known or unknown, and never symbolic: symbols belong to one stack.
+	value template.Value
+	// certain says that it will differ from the deployed value.
+	certain bool
+}
+
+func (n *node) place() place { return place{n.key.Account, n.key.Region} }
+
+// placeOf returns where an Fn::GetStackOutput looks.
+func (n *node) placeOf(role, region string) place {
+	return place{cmp.Or(accountOfRole(role), n.key.Account), cmp.Or(region, n.key.Region)}
+}
+
+// makeOffers works out the stack's outputs, exports and SSM parameters.
+func (d *draft) makeOffers(ctx context.Context) {
+	d.outputs, d.offers = map[string]*offer{}, map[supply]*offer{}
+	changes := map[string]template.OutputChange{}
+	for _, change := range d.diff.Outputs {
+		changes[change.Name] = change
+		if change.After == nil && !strings.Contains(change.Name, ".") {
+			d.showOutput(ctx, change, template.Value{})
+		}
+	}
+	modified := map[string]template.ResourceChange{}
+	for _, change := range d.diff.Resources {
+		modified[change.ID] = change
+	}
+	var visit func(evaluated *template.Evaluated, prefix string)
+	visit = func(evaluated *template.Evaluated, prefix string) {
+		for _, output := range evaluated.Outputs {
+			if prefix == "" || !output.Export.Absent() {
+				d.offerOutput(ctx, prefix, output, changes[prefix+output.Name])
+			}
+		}
+		for _, resource := range evaluated.Resources {
+			if resource.Child != nil {
+				visit(resource.Child, prefix+resource.ID+".")
+			} else if resource.Type == ssmParameterType {
+				d.offerSSM(resource, modified[prefix+resource.ID])
+			}
+		}
+	}
+	visit(d.evaluated, "")
+}
+
+func (d *draft) offerOutput(ctx context.Context, prefix string, output template.Output, change template.OutputChange) {
+	made := &offer{same: d.matchesLive != nil || change.Same && (!d.opaque || output.Value.Known())}
+	if !made.same {
+		if change.After != nil {
+			output = *change.After
+		}
+		made.value = d.seal(d.compute(ctx, output.Value), output.Name)
+		cause, _ := made.value.Cause()
+		made.certain = cause.Certain
+		if text, known := made.value.Text(); known && d.deployed != nil {
+			was, exists := d.live.Outputs[output.Name]
+			made.same = prefix == "" && exists && was.Value == text && !made.value.Secret()
+			made.certain = !made.same && template.Mask(text) != was.Value && (change.Before == nil || !change.Before.Value.Secret())
+		}
+	}
+	if prefix == "" {
+		d.outputs[output.Name] = made
+		if change.Changed {
+			d.showOutput(ctx, change, made.value)
+		}
+	}
+	if name, known := output.Export.Text(); known {
+		d.offers[supply{exportSupply, d.n.place(), name}] = made
+	} else if !output.Export.Absent() {
+		d.unnamedExports = append(d.unnamedExports, output.Export)
+	}
+}
+
+// compute fills in what the deployed stack already knows of a value.
+func (d *draft) compute(ctx context.Context, value template.Value) template.Value {
+	if _, unknown := value.Cause(); unknown || value.Known() || d.deployed == nil || d.opaque {
+		return value
+	}
+	for _, twin := range d.deployed.evaluated.Outputs {
+		if twin.Value.Equal(value) && !value.Secret() {
+			if known, err := d.p.liveOutput(ctx, d.n, d.live, twin.Name); err == nil {
+				return known
+			}
+		}
+	}
+	return d.p.withPhysicalIDs(ctx, d.n, d.live, value)
+}
+
+// seal makes a value fit to leave the stack, by turning its symbols into unknowns.
+func (d *draft) seal(value template.Value, name string) template.Value {
+	unknown := pending(d.n.id + "." + name)
+	sealed, err := value.Resolve(func(template.Symbol) (template.Value, bool) { return unknown, true })
+	if _, scalar := sealed.Text(); err != nil || sealed.Known() && !scalar || sealed.Absent() {
+		sealed = unknown
+	}
+	if value.Secret() {
+		return sealed.AsSecret()
+	}
+	return sealed
+}
+
+func (d *draft) offerSSM(resource *template.Resource, change template.ResourceChange) {
+	name, known := resource.Properties.Get("Name").Text()
+	if !known {
+		return
+	}
+	made := &offer{same: change.Action == "" && !d.opaque && d.deployed != nil}
+	if !made.same {
+		value := resource.Properties.Get("Value")
+		at := slices.IndexFunc(change.Properties, func(p template.PropertyChange) bool { return p.Path == "Value" })
+		if at >= 0 {
+			value = change.Properties[at].After
+		}
+		made.same, made.value = at < 0 && change.Action == template.Modify && !d.opaque, d.seal(value, resource.ID)
+	}
+	d.offers[supply{ssmSupply, d.n.place(), name}] = made
+}
+
+// showOutput adds what changes about an output to the plan.
+func (d *draft) showOutput(ctx context.Context, change template.OutputChange, value template.Value) {
+	var before, after template.Output
+	if change.Before != nil {
+		before = *change.Before
+		if known, err := d.p.liveOutput(ctx, d.n, d.live, change.Name); err == nil {
+			before.Value = known
+		}
+	}
+	if change.After != nil {
+		after = *change.After
+	}
+	show := func(key string, before, after template.Value) {
+		if !before.Equal(after) {
+			d.plan.Outputs = append(d.plan.Outputs, newChange(key, before, after))
+		}
+	}
+	if made := d.outputs[change.Name]; made == nil || !made.same {
+		show(change.Name, before.Value, value)
+	}
+	if change.Before != nil && change.After != nil {
+		show(change.Name+".Export", before.Export, after.Export)
+		show(change.Name+".Description", optional(before.Description), optional(after.Description))
+	}
+}
+
+func (d *draft) declares(output string) bool {
+	return slices.Contains(d.template.OutputNames(), output)
+}
+
+// mayOutput reports whether a macro could add an output that the template lacks.
+func (d *draft) mayOutput(output string) bool {
+	return !d.declares(output) && slices.ContainsFunc(d.template.Macros(), func(name string) bool {
+		return !strings.HasPrefix(name, "AWS::Serverless") && !strings.HasPrefix(name, "AWS::SecretsManager")
+	})
+}

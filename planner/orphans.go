@@ -1,0 +1,123 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/state"
+)
+
+// refreshWithOrphans reads the given stacks and every orphan. It fails if one
+// of the vital ones cannot be read.
+func (p *Planner) refreshWithOrphans(ctx context.Context, nodes, vital []*node) error {
+	if p.orphansFound {
+		p.refresh(ctx, nodes)
+		return readErrors(vital)
+	}
+	p.orphansFound = true
+
+	// Most orphans are plain from their names, and can share the first listing.
+	named := map[state.Key][]*node{}
+	for _, n := range p.configured() {
+		anyAccount := state.Key{Region: n.key.Region, Name: n.key.Name}
+		named[anyAccount] = append(named[anyAccount], n)
+	}
+	namesakes := func(key state.Key) []*node { return named[state.Key{Region: key.Region, Name: key.Name}] }
+	p.addOrphans(func(key state.Key) bool { return len(namesakes(key)) == 0 })
+	p.refresh(ctx, slices.Concat(nodes, p.orphans))
+	if err := errors.Join(readErrors(vital), p.checkDistinct(nodes)); err != nil {
+		return err
+	}
+	p.addOrphans(func(key state.Key) bool {
+		return len(namesakes(key)) > 0 && !slices.ContainsFunc(namesakes(key), func(n *node) bool { return n.region == nil || n.key == key })
+	})
+	p.refresh(ctx, p.orphans)
+
+	// What another workspace has taken over is no longer ours to list or delete.
+	var errs []error
+	p.orphans = slices.DeleteFunc(p.orphans, func(n *node) bool {
+		holder, err := p.heldBy(ctx, n)
+		if errs = append(errs, err); holder != "" {
+			p.disowned = append(p.disowned, n.key)
+		}
+		return holder != ""
+	})
+	return cmp.Or(errs...)
+}
+
+func (p *Planner) addOrphans(isOrphan func(state.Key) bool) {
+	keys := filter(slices.Collect(maps.Keys(p.Records)), isOrphan)
+	slices.SortFunc(keys, func(a, b state.Key) int { return cmp.Compare(a.String(), b.String()) })
+	for _, key := range keys {
+		record := p.Records[key]
+		id := record.ID
+		for _, longer := range []string{key.Name, key.Name + "@" + key.Region, key.Name + "@" + key.Region + "@" + key.Account} {
+			if p.nodes[id] != nil {
+				id = longer
+			}
+		}
+		n := p.add(id, key.Name, providers.Target{Region: key.Region, Credentials: record.Credentials, Account: key.Account})
+		n.key, n.record = key, record
+		p.orphans = append(p.orphans, n)
+	}
+}
+
+// Forgettable returns the records that no longer stand for a stack of this
+// workspace: orphans that are gone or taken over, and stacks now external.
+func (p *Planner) Forgettable() []state.Key {
+	keys := slices.Clone(p.disowned)
+	for _, n := range p.nodes {
+		if _, recorded := p.Records[n.key]; recorded && n.region != nil && n.region.node(n.key.Name) == n &&
+			(n.def == nil && n.live.Load() == nil || n.def != nil && n.def.External) {
+			keys = append(keys, n.key)
+		}
+	}
+	return keys
+}
+
+// Orphans returns the ids and keys of the orphans that the patterns name.
+func (p *Planner) Orphans(ctx context.Context, patterns []string) (map[string]state.Key, error) {
+	if err := p.refreshWithOrphans(ctx, p.configured(), nil); err != nil {
+		return nil, err
+	}
+	nodes, err := match(patterns, p.orphans, "orphan")
+	keys := map[string]state.Key{}
+	for _, n := range nodes {
+		keys[n.id] = n.key
+	}
+	return keys, err
+}
+
+// planPruning adds the orphans that are to be deleted to stacks, and returns
+// what must come before each: the stacks that used it stop doing so first.
+func (p *Planner) planPruning(ctx context.Context, stacks map[string]*Stack) ([]handover, error) {
+	pruned := filter(p.orphans, func(n *node) bool { return n.selected })
+	if len(pruned) == 0 {
+		return nil, nil
+	}
+	removals, err := p.planRemovals(ctx, pruned)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(stacks, removals)
+	var order []handover
+	for _, n := range pruned {
+		order = append(order, p.checkRemoval(ctx, n, stacks[n.id])...)
+	}
+	users := p.deployedGraph(ctx).Reverse()
+	for _, n := range pruned {
+		for _, use := range users.Edges(n.id) {
+			switch user := p.nodes[use.To]; {
+			case user.selected:
+				order = append(order, handover{edge: use})
+			case user.live.Load() != nil && n.live.Load() != nil && len(stacks[n.id].Blockers) == 0:
+				stacks[n.id].block("the deployed %s still needs it: %s; apply or prune %s too", user.id, use.Reason, user.id)
+			}
+		}
+	}
+	return order, nil
+}

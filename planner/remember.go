@@ -1,0 +1,305 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"reflect"
+	"time"
+
+	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+	"github.com/kloi/kloi/state"
+)
+
+// Ending is what the executor saw become of a stack.
+type Ending uint8
+
+// The endings.
+const (
+	// Unrelated is the end of someone else's operation.
+	Unrelated Ending = iota
+	// Untouched means that the stack is as the config wants it already.
+	Untouched
+	// Declined means that AWS found nothing to do in the request.
+	Declined
+	// Succeeded and Failed are the ends of the intended operation.
+	Succeeded
+	Failed
+)
+
+// Sighting is an ending, and the stack after it.
+type Sighting struct {
+	Ending Ending
+	// Stack is nil if it no longer exists.
+	Stack *providers.Stack
+	// Resumed says that an earlier run began the operation, so that others may
+	// have followed it. Began, if known, is when by the service's clock.
+	Resumed bool
+	Began   time.Time
+}
+
+// Entry is what the state file should now hold for a stack.
+type Entry struct {
+	state.Record
+	// Drop says that it should hold nothing, and Same that it needs no write.
+	Drop, Same bool
+}
+
+// Intend returns the record to commit before a call is made.
+func (p *Planner) Intend(ctx context.Context, id string, kind providers.Kind, token string) (Entry, error) {
+	n := p.nodes[id]
+	record := p.recordOf(ctx, n)
+	record.Intent = &state.Intent{Kind: kind, Token: token, Since: time.Now().UTC()}
+	if kind == providers.Create || kind == providers.Update {
+		var err error
+		if record.Intent.Deployment, err = n.draft.Load().deployment(); err != nil {
+			return Entry{}, err
+		}
+	}
+	return n.keep(record), nil
+}
+
+// Observe takes in what became of a stack, and returns the record to commit.
+func (p *Planner) Observe(ctx context.Context, id string, seen Sighting) (Entry, error) {
+	n := p.nodes[id]
+	old, intent := n.record, n.record.Intent
+	if seen.Ending == Succeeded && intent != nil && intent.Kind == providers.Create && n.def != nil {
+		n.policy = n.def.Policy
+	}
+	var deployment *state.Deployment
+	var err error
+	switch {
+	case seen.Ending == Declined:
+		deployment, err = n.draft.Load().declined()
+	case intent == nil || seen.Stack == nil || seen.Ending == Unrelated || !p.stillLatest(ctx, n, seen):
+	case seen.Ending == Succeeded:
+		deployment = intent.Deployment
+	case seen.Stack.Status == providers.UpdateRollbackComplete:
+		deployment = old.Deployment
+	}
+	n.record.Intent = nil
+	if deployment != nil {
+		n.record.Stack, n.record.Deployment = *seen.Stack, deployment
+		p.setLive(n, seen.Stack)
+		if seen.Ending == Declined {
+			n.draft.Load().matchesLive = n.live.Load()
+		}
+	} else if p.moveTo(n, seen.Stack) && seen.Ending != Unrelated {
+		n.record.Deployment = nil
+	}
+
+	record := n.record
+	if seen.Ending != Unrelated {
+		record = p.recordOf(ctx, n)
+		n.worked.Store(n.worked.Load() || !seen.Resumed && seen.Ending != Untouched)
+	}
+	record.OwesHook = record.OwesHook || seen.Ending == Succeeded && n.hasAfterApply()
+	n.record = old
+	return n.keep(record), err
+}
+
+func (n *node) hasAfterApply() bool { return n.def != nil && len(n.def.Hooks[stack.AfterApply]) > 0 }
+
+// Withdraw takes back an intent whose call had no effect.
+func (p *Planner) Withdraw(id string) Entry {
+	record := p.nodes[id].record
+	record.Intent = nil
+	return p.nodes[id].keep(record)
+}
+
+// Adjusted records that protection or policy, where not nil, have been set.
+func (p *Planner) Adjusted(ctx context.Context, id string, protected *bool, policy *string) Entry {
+	n := p.nodes[id]
+	n.policy = cmp.Or(policy, n.policy)
+	record := p.recordOf(ctx, n)
+	record.Stack.Protected = cmp.Or(protected, record.Stack.Protected)
+	record.OwesHook = n.hasAfterApply()
+	return n.keep(record)
+}
+
+// Paid records that a stack's after_apply hook has succeeded.
+func (p *Planner) Paid(id string) Entry {
+	record := p.nodes[id].record
+	record.OwesHook = false
+	return p.nodes[id].keep(record)
+}
+
+func (n *node) keep(record state.Record) Entry {
+	if record.Stack.ID == "" && record.Intent == nil {
+		record = state.Record{}
+	}
+	entry := Entry{Record: record, Same: sameRecord(n.record, record), Drop: record.Key == state.Key{}}
+	entry.Key = n.key
+	n.record = record
+	return entry
+}
+
+// sameRecord ignores the differences that a trip through the state file makes.
+func sameRecord(a, b state.Record) bool {
+	if !a.Stack.SameRevision(b.Stack) || !reflect.DeepEqual(a.Stack.Protected, b.Stack.Protected) {
+		return false
+	}
+	a.Stack, b.Stack = providers.Stack{}, providers.Stack{}
+	return reflect.DeepEqual(a, b)
+}
+
+// stillLatest reports whether no other operation has followed the intended one.
+func (p *Planner) stillLatest(ctx context.Context, n *node, seen Sighting) bool {
+	const skew = 2 * time.Second // between an operation's first event and the stack's own stamp
+	if !seen.Resumed {
+		return true
+	}
+	if seen.Began.IsZero() || seen.Stack.Updated.After(seen.Began.Add(skew)) {
+		return false
+	}
+	expected := n.record.Intent.Deployment
+	if seen.Ending == Failed {
+		expected = n.record.Deployment
+	}
+	if expected == nil {
+		return false
+	}
+	for name, sent := range expected.Parameters {
+		if !readsBackAs(sent, seen.Stack.Parameters[name]) {
+			return false
+		}
+	}
+	text, err := n.reader.Template(ctx, seen.Stack.ID)
+	return err == nil && reflect.DeepEqual(splitLines(template.Mask(text)), splitLines(template.Mask(expected.Template)))
+}
+
+// recordOf returns all that is known of a stack as it is now, less its secrets.
+// It reads nothing that planning has not.
+func (p *Planner) recordOf(ctx context.Context, n *node) state.Record {
+	record := n.record
+	record.Key, record.Stack, record.Deployment = n.key, providers.Stack{}, nil
+	if n.def != nil {
+		record.ID, record.Credentials = n.id, n.def.Credentials
+	}
+	if n.policy != nil {
+		record.Policy = n.policy
+	}
+	d := n.draft.Load()
+	if d != nil {
+		record.Needs = nil
+		for _, need := range p.edges.Edges(n.id) {
+			if other := p.nodes[need.To]; other.managed() && !p.guessed[need] {
+				record.Needs = append(record.Needs, other.key)
+			}
+		}
+	}
+	live := n.live.Load()
+	if live == nil {
+		return record
+	}
+	record.Stack = providers.Stack{
+		ID: live.ID, Name: live.Name, Status: live.Status, Created: live.Created, Updated: live.Updated, Protected: live.Protected,
+	}
+	if !live.Status.Healthy() || live.remembered == nil && (d == nil || d.live != live) {
+		return record
+	}
+	if deployed, err := p.deployedOf(ctx, n, live); err == nil && deployed.broken == nil {
+		record.Stack, record.Deployment = p.scrub(live, deployed, d), deployed.snapshot()
+	}
+	return record
+}
+
+// scrub returns a stack with its secret values hidden, whatever the service showed.
+func (p *Planner) scrub(live *liveStack, deployed *deployed, desired *draft) providers.Stack {
+	clean := live.Stack
+	clean.Reason = ""
+	clean.Parameters, clean.Resolved, clean.Outputs = maps.Clone(live.Parameters), maps.Clone(live.Resolved), maps.Clone(live.Outputs)
+	for name := range live.Parameters {
+		if deployed.given[name].Secret() || desired != nil && desired.given[name].Secret() {
+			clean.Parameters[name] = hidden
+			delete(clean.Resolved, name)
+		}
+	}
+	for key, output := range live.Outputs {
+		if deployed.secretOutput(live, key) || p.Secrets.Redact(output.Value) != output.Value && desired != nil && desired.secretOutput(key) {
+			output.Value = hidden
+			clean.Outputs[key] = output
+		}
+	}
+	return clean
+}
+
+func (d *draft) secretOutput(key string) bool {
+	output, _ := d.evaluated.Output(key)
+	return output.Value.Secret()
+}
+
+// deployment returns what the stack will have been deployed from, if its
+// request succeeds.
+func (d *draft) deployment() (*state.Deployment, error) {
+	from := &state.Deployment{Template: d.template.Text}
+	if len(d.children) > 0 {
+		from.Nested = d.children
+	}
+	if len(d.lookups) > 0 {
+		from.Lookups = d.lookups
+	}
+	secret := false
+	for name, value := range d.given {
+		secret = secret || value.Secret()
+		if text, known := value.Text(); known && !value.Secret() {
+			if from.Parameters == nil {
+				from.Parameters = map[string]string{}
+			}
+			from.Parameters[name] = text
+		}
+	}
+	if secret && len(d.evaluated.Conditions) > 0 {
+		from.Conditions = d.evaluated.Conditions
+	}
+	secrets := d.digestible(true)
+	if d.deployed != nil && !d.rotated && len(d.unverified) == 0 && d.deployed.from.Secrets != nil {
+		covered := true
+		for name := range secrets {
+			covered = covered && d.deployed.given[name].Secret()
+		}
+		if covered { // the digest still holds, even for secrets that are now kept
+			from.Secrets = d.deployed.from.Secrets
+			return from, nil
+		}
+	}
+	var err error
+	from.Secrets, err = state.NewDigest(secrets)
+	return from, err
+}
+
+// declined returns the deployment after AWS found nothing to do. The template
+// is still the old one, but the secrets and lookups are now known to be equal.
+func (d *draft) declined() (*state.Deployment, error) {
+	sent, err := d.deployment()
+	if err != nil {
+		return nil, err
+	}
+	from := d.deployed.snapshot()
+	from.Secrets, from.Lookups, from.Declined = sent.Secrets, sent.Lookups, d.fingerprint()
+	for name := range from.Parameters {
+		if d.given[name].Secret() {
+			from.Parameters = maps.Clone(from.Parameters)
+			delete(from.Parameters, name)
+		}
+	}
+	return from, nil
+}
+
+// Outputs returns a stack's outputs as they are now, by key, for its hooks and
+// its result. Secret and damaged ones are nil.
+func (p *Planner) Outputs(ctx context.Context, id string) map[string]*string {
+	n := p.nodes[id]
+	outputs := map[string]*string{}
+	if live := n.live.Load(); live != nil {
+		for key := range live.Outputs {
+			outputs[key] = nil
+			if value, err := p.liveOutput(ctx, n, live, key); err == nil && !value.Secret() {
+				outputs[key] = display(value)
+			}
+		}
+	}
+	return outputs
+}

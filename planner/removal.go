@@ -1,0 +1,116 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+)
+
+func (p *Planner) planRemovals(ctx context.Context, nodes []*node) (map[string]*Stack, error) {
+	var mu sync.Mutex
+	stacks := map[string]*Stack{}
+	return stacks, forEach(nodes, func(n *node) error {
+		s, err := p.planRemoval(ctx, n)
+		mu.Lock()
+		defer mu.Unlock()
+		stacks[n.id] = s
+		return err
+	})
+}
+
+// planRemoval plans the delete of one stack.
+func (p *Planner) planRemoval(ctx context.Context, n *node) (*Stack, error) {
+	s, live := n.newStack(), n.live.Load()
+	if live == nil {
+		return s, nil
+	}
+	s.Action = Delete
+	if n.def != nil {
+		s.Hooks = hooksAt(n.def.Hooks, stack.BeforeDelete, stack.AfterDelete)
+	}
+	protected, err := n.protected(ctx, live)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", n.id, err)
+	}
+	switch {
+	case live.ParentID != "":
+		s.block("it is nested in the stack %s; remove it from that stack's template", providers.NameInID(live.ParentID))
+	case protected:
+		s.block("its termination protection is on; set termination_protection = False and apply, or turn it off in AWS, then try again")
+	case live.Status.Busy():
+		s.warn("it is %s; kloi waits for that to end, then plans again", live.Status)
+	}
+	if n.def != nil && !n.knows(live) {
+		holder, err := p.heldBy(ctx, n)
+		if err != nil {
+			return nil, err
+		} else if holder != "" {
+			s.block("workspace %q holds the stack %s; destroy it there, or take it over with `kloi apply %s --adopt %s`", holder, n.key.Name, n.id, n.id)
+		}
+	}
+	if live.Status != providers.ReviewInProgress {
+		if err := p.listGoing(ctx, n, live, s); err != nil {
+			return nil, fmt.Errorf("%s: %w", n.id, err)
+		}
+	}
+	n.checkRetained(s)
+	return s, nil
+}
+
+// listGoing lists the resources that a delete takes with it. The service has
+// the last word on which there are, and the template on their policies.
+func (p *Planner) listGoing(ctx context.Context, n *node, live *liveStack, s *Stack) error {
+	d, err := p.deployedOf(ctx, n, live)
+	if err != nil {
+		return err
+	}
+	var written []Resource
+	if d.evaluated != nil {
+		for _, change := range template.Compare(d.evaluated, nil, template.CompareOptions{Stack: n.id}).Resources {
+			written = append(written, newResource(change))
+		}
+	}
+	// Where the template is whole and names nothing that holds data, the service
+	// could add nothing that matters, and would cost a call a stack.
+	if live.Status.Healthy() && d.transparent() && !slices.ContainsFunc(written, func(r Resource) bool {
+		return r.Possible || r.Type == nestedStackType || holdsData(r.Type)
+	}) {
+		s.Resources = append(s.Resources, written...)
+		return nil
+	}
+	kept := map[string]bool{}
+	for _, resource := range written {
+		kept[resource.ID] = resource.Kept
+	}
+	for _, id := range n.retain {
+		kept[id] = true
+	}
+	var visit func(stackID, prefix string) error
+	visit = func(stackID, prefix string) error {
+		resources, err := live.resourcesOf(ctx, n, stackID)
+		for _, resource := range resources {
+			if resource.Status == providers.DeleteComplete || resource.Status == providers.DeleteSkipped {
+				continue
+			}
+			going := Resource{ID: prefix + resource.ID, Type: resource.Type, Action: template.Remove}
+			going.weigh(holdsData(resource.Type) && resource.PhysicalID != "", kept[going.ID])
+			s.Resources = append(s.Resources, going)
+			if resource.Type == nestedStackType && resource.PhysicalID != "" && !going.Kept {
+				if childErr := visit(resource.PhysicalID, going.ID+"."); !errors.Is(childErr, providers.ErrNotFound) {
+					err = errors.Join(err, childErr)
+				}
+			}
+		}
+		return err
+	}
+	if err = visit(live.ID, ""); errors.Is(err, errOffline) {
+		s.Resources, err = append(s.Resources, written...), nil
+	}
+	return err
+}

@@ -1,0 +1,153 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// Survey reads the stacks that the patterns name, or all managed ones and the
+// orphans, and plans nothing: each is Unchanged or an Orphan.
+func (p *Planner) Survey(ctx context.Context, patterns []string) ([]*Stack, error) {
+	// Orphans are looked for only if the config's own stacks do not answer.
+	nodes, err := match(patterns, p.configured(), "stack")
+	if len(patterns) == 0 || err != nil {
+		if err := p.refreshWithOrphans(ctx, p.managed(), nil); err != nil {
+			return nil, err
+		}
+		if nodes, err = match(patterns, slices.Concat(p.configured(), p.orphans), "stack"); len(patterns) == 0 {
+			nodes = slices.Concat(p.managed(), filter(p.orphans, func(n *node) bool { return n.live.Load() != nil }))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.refresh(ctx, nodes)
+	stacks := make([]*Stack, len(nodes))
+	for i, n := range nodes {
+		if stacks[i] = n.newStack(); n.def == nil {
+			stacks[i].Action = Orphan
+		}
+	}
+	return stacks, readErrors(nodes)
+}
+
+// Find returns the id of the one stack of the config that a pattern names.
+func (p *Planner) Find(pattern string) (string, error) {
+	nodes, err := match([]string{pattern}, p.managed(), "stack")
+	if err != nil {
+		return "", err
+	}
+	return nodes[0].id, OnlyOne(pattern, idsOf(nodes))
+}
+
+// OnlyOne refuses a pattern that names several stacks where one is wanted.
+func OnlyOne(pattern string, ids []string) error {
+	if len(ids) > 1 {
+		return fmt.Errorf("%q matches %s; name one stack", pattern, brief(ids))
+	}
+	return nil
+}
+
+// Output returns one output of a stack that Survey has read. It may be secret.
+// With ErrDamaged it still returns what AWS gave.
+func (p *Planner) Output(ctx context.Context, id, key string) (template.Value, error) {
+	n := p.nodes[id]
+	live := n.live.Load()
+	value, err := p.liveOutput(ctx, n, live, key)
+	if errors.Is(err, ErrDamaged) && n.managed() {
+		// With no memory of the deployed text, the config may still vouch for it.
+		if _, planErr := p.Apply(ctx, Selection{Stacks: []string{id}}); planErr == nil {
+			return p.liveOutput(ctx, n, live, key)
+		}
+	}
+	return value, err
+}
+
+// Fault is a mistake in one stack of the config.
+type Fault struct {
+	ID  string
+	Err error
+	// Unchecked says that it is no mistake: the template is out of reach offline.
+	Unchecked bool
+}
+
+// Faults plans the selected stacks and returns each one's mistakes, or its plan
+// if it has none. An error concerns the config as a whole.
+func (p *Planner) Faults(ctx context.Context, patterns []string) ([]*Stack, []Fault, error) {
+	selected, err := matchOrAll(patterns, p.managed())
+	if err != nil {
+		return nil, nil, err
+	}
+	drafted, err := p.prepareApply(ctx, Selection{})
+	if err := cmp.Or(err, p.draftAll(ctx, drafted)); err != nil {
+		return nil, nil, err
+	}
+	checkTwinExports(drafted)
+	var stacks []*Stack
+	var faults []Fault
+	for _, n := range selected {
+		if d := n.draft.Load(); d.err != nil {
+			faults = append(faults, Fault{n.id, d.err, errors.Is(d.err, errOffline)})
+		} else {
+			stacks = append(stacks, d.plan)
+		}
+	}
+	return stacks, faults, nil
+}
+
+// LearnSecrets tells Secrets what the config gives to a stack's NoEcho
+// parameters, for a command that shows AWS's messages without planning.
+func (p *Planner) LearnSecrets(id string) {
+	n := p.nodes[id]
+	if !n.managed() {
+		return
+	}
+	source, _ := n.def.Template()
+	parsed, err := p.parse(source.Text)
+	for key, parameter := range n.def.Parameters {
+		// Without a template to ask, any of them may be secret.
+		if len(parameter.Text) == 1 && (err != nil || slices.ContainsFunc(parsed.Parameters, func(declared template.Parameter) bool {
+			return declared.NoEcho && strings.EqualFold(declared.Name, key)
+		})) {
+			p.Secrets.Add(parameter.Text[0].Literal)
+		}
+	}
+}
+
+// HideSecretDrift hides the values of drifted properties that are built from a
+// NoEcho parameter, which AWS shows in clear.
+func (p *Planner) HideSecretDrift(ctx context.Context, id string, drifts []providers.Drift) {
+	if len(drifts) == 0 {
+		return
+	}
+	n := p.nodes[id]
+	live := n.live.Load()
+	d, err := p.deployedOf(ctx, n, live)
+	for _, drift := range drifts {
+		var resource *template.Resource
+		if err == nil {
+			in := d.evaluated
+			for logical := range strings.SplitSeq(drift.Resource, ".") {
+				if resource = nil; in != nil {
+					resource = in.Resource(logical)
+				}
+				if in = nil; resource != nil {
+					in = resource.Child
+				}
+			}
+		}
+		for i, difference := range drift.Differences {
+			property, _, _ := strings.Cut(strings.TrimPrefix(difference.Path, "/"), "/")
+			if resource == nil && hasHidden(live) || resource != nil && resource.Properties.Get(property).Secret() {
+				drift.Differences[i].Expected, drift.Differences[i].Actual = hidden, hidden
+			}
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package executor
+
+import (
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers"
+)
+
+// Event is one of the types in this file. Events arrive one at a time, in
+// order, and hold no secret. Their text is not yet safe for a terminal.
+type Event interface{ event() }
+
+// Began lists the work ahead. Only the waits that come before a plan is made
+// (Waiting, then Progress) precede it.
+type Began struct{ Stacks []*planner.Stack }
+
+// Waiting says that kloi follows an operation that this run did not start.
+type Waiting struct {
+	ID     string
+	Status providers.Status
+}
+
+// Started says that work on a stack has begun. An unchanged or skipped stack
+// gets only Finished.
+type Started struct {
+	ID     string
+	Action planner.Action
+	// Resources is how many resources are expected to be worked on.
+	Resources int
+}
+
+// Uploading is the progress of one object. The last has Sent equal to Size.
+type Uploading struct {
+	ID, Source string
+	Sent, Size int64
+}
+
+// Progress is an event from CloudFormation. When the rate limit is tight,
+// some are not read.
+type Progress struct {
+	ID string
+	providers.Event
+}
+
+// Line is a line from a hook or from a custom resource's log.
+type Line struct {
+	ID string
+	// Source is the hook's moment or the resource's logical id.
+	Source string
+	Text   string
+}
+
+// Finished gives a stack's result.
+type Finished struct{ Stack }
+
+func (Began) event()     {}
+func (Waiting) event()   {}
+func (Started) event()   {}
+func (Uploading) event() {}
+func (Progress) event()  {}
+func (Line) event()      {}
+func (Finished) event()  {}

@@ -1,0 +1,85 @@
+package executor
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/planner"
+)
+
+// hookGrace is how long a hook's background children may hold its output open.
+const hookGrace = 2 * time.Second
+
+// runHooks runs the stack's hooks for a moment, once. The outputs reach them
+// through the environment, so no value is ever part of a command.
+func (j *job) runHooks(ctx context.Context, now *planner.Stack, moment stack.Moment, outputs map[string]*string) error {
+	if j.ranHooks[moment] || !follows(now, moment) {
+		return nil
+	}
+	j.ranHooks[moment] = true
+	if j.Shell == nil {
+		j.note(fmt.Sprintf("its %s hook was not run, as the run is simulated", moment))
+		return nil
+	}
+	j.begin(now)
+	for _, hook := range now.Hooks {
+		if hook.When != moment {
+			continue
+		}
+		if err := j.runHook(ctx, now, hook, outputs); err != nil {
+			j.result.Next = "fix the hook, then run the same command again"
+			return fmt.Errorf("its %s hook `%s` failed: %w", moment, hook.Line, err)
+		}
+	}
+	return nil
+}
+
+func (j *job) runHook(ctx context.Context, now *planner.Stack, hook planner.Hook, outputs map[string]*string) error {
+	keys, err := j.provider.Keys(ctx)
+	if err != nil {
+		return err
+	}
+	cmd := j.Shell(ctx, hook.Line)
+	// A profile left in place would win over the stack's own keys in some tools.
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN"}, name)
+	})
+	cmd.Env = append(cmd.Env,
+		"KLOI_HOOK="+string(hook.When), "KLOI_STACK_ID="+now.ID, "KLOI_STACK_NAME="+now.Name,
+		"KLOI_ACCOUNT="+now.Account, "KLOI_REGION="+now.Region, "KLOI_WORKSPACE="+j.Planner.Workspace,
+		"AWS_REGION="+now.Region, "AWS_DEFAULT_REGION="+now.Region,
+		"AWS_ACCESS_KEY_ID="+keys.AccessKeyID, "AWS_SECRET_ACCESS_KEY="+keys.SecretAccessKey)
+	if keys.SessionToken != "" {
+		cmd.Env = append(cmd.Env, "AWS_SESSION_TOKEN="+keys.SessionToken)
+	}
+	j.Planner.Secrets.Add(keys.SecretAccessKey, keys.SessionToken)
+	for key, value := range outputs {
+		if value != nil {
+			cmd.Env = append(cmd.Env, "KLOI_OUTPUT_"+key+"="+*value)
+		}
+	}
+
+	output, input := io.Pipe()
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = input, input, hookGrace
+	done := make(chan error, 1)
+	go func() { done <- errors.Join(cmd.Run(), input.Close()) }()
+	for lines := bufio.NewReader(output); err == nil; {
+		var line string
+		if line, err = lines.ReadString('\n'); line != "" {
+			j.emit(Line{now.ID, string(hook.When), j.redact(strings.TrimRight(line, "\r\n"))})
+		}
+	}
+	if err := <-done; !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers"
+)
+
+// maxTurns bounds how often a stack may move under us before we give up on it.
+const maxTurns = 10
+
+// errMoved means that AWS refused a call because the stack is not as it was planned.
+var errMoved = errors.New("the stack changed after it was planned")
+
+// job is the work on one stack.
+type job struct {
+	*Executor
+	Options
+	shown    *planner.Stack
+	result   *Stack
+	provider providers.Provider
+	// ranHooks holds the moments whose hooks have run, since a turn may be repeated.
+	ranHooks map[stack.Moment]bool
+}
+
+func (e *Executor) newJob(shown *planner.Stack, result *Stack, options Options) *job {
+	return &job{
+		Executor: e, Options: options, shown: shown, result: result,
+		provider: e.Provider(shown.Work.Target), ranHooks: map[stack.Moment]bool{},
+	}
+}
+
+// run leaves the stack's result in j.result.
+func (j *job) run(ctx context.Context) {
+	err := errMoved
+	for turn := 0; errors.Is(err, errMoved) && turn < maxTurns; turn++ {
+		err = j.turn(ctx)
+	}
+	if err != nil {
+		j.fail(ctx, err)
+	}
+	if !j.result.Began.IsZero() {
+		j.result.Ended = time.Now()
+	}
+}
+
+// turn plans the stack again and carries that out.
+func (j *job) turn(ctx context.Context) error {
+	now, err := j.Planner.Again(ctx, j.shown, j.Consent)
+	if err != nil {
+		return err
+	}
+	j.result.Status = now.Status
+	if now.Work.Unsettled() {
+		j.begin(now)
+		if err := j.settle(ctx, now); err != nil {
+			return err
+		}
+		return errMoved
+	}
+	switch now.Action {
+	case planner.Delete:
+		return j.delete(ctx, now)
+	case planner.Unchanged:
+		return j.leave(ctx, now, planner.Untouched)
+	}
+	before := j.Planner.Outputs(ctx, now.ID)
+	if err = j.apply(ctx, now); j.result.Result == Created || j.result.Result == Updated {
+		j.result.Outputs = outputChanges(before, j.Planner.Outputs(ctx, now.ID))
+	}
+	return err
+}
+
+func (j *job) begin(now *planner.Stack) {
+	if j.result.Began.IsZero() {
+		j.result.Began = time.Now()
+		j.emit(Started{now.ID, now.Action, len(now.Resources)})
+	}
+}
+
+// leave records a stack that needs no change, and pays a hook that it still owes.
+func (j *job) leave(ctx context.Context, now *planner.Stack, ending planner.Ending) error {
+	entry, err := j.Planner.Observe(ctx, now.ID, planner.Sighting{Ending: ending, Stack: now.Work.Live})
+	if err := j.commit(entry, err); err != nil {
+		return err
+	}
+	if j.result.Result = Unchanged; now.Work.Live == nil {
+		j.note("it was already absent")
+	}
+	if !entry.OwesHook || entry.Drop {
+		return nil
+	}
+	return j.afterApply(ctx, now)
+}
+
+func (j *job) afterApply(ctx context.Context, now *planner.Stack) error {
+	if err := j.runHooks(ctx, now, stack.AfterApply, j.Planner.Outputs(ctx, now.ID)); err != nil {
+		return err
+	}
+	return j.commit(j.Planner.Paid(now.ID), nil)
+}
+
+func (j *job) note(text string) { j.result.Notes = append(j.result.Notes, j.redact(text)) }
+
+// unseenError is an operation that may be under way, or may have ended either way.
+type unseenError struct{ error }
+
+func (e unseenError) Unwrap() error { return e.error }
+
+// fail turns an error into the stack's result, with the next step.
+func (j *job) fail(ctx context.Context, err error) {
+	r := j.result
+	r.Result, r.Error = Failed, j.redact(err.Error())
+	failure, isFailure := errors.AsType[*providers.Failure](err)
+	_, isUnseen := errors.AsType[unseenError](err)
+	switch {
+	case isUnseen:
+		if r.Result, r.Next = Unknown, "run the same command again; it picks up what is still running"; ctx.Err() != nil {
+			r.Error = fmt.Sprintf("it is still running in AWS; kloi stopped following it: %s", stopReason(ctx))
+		}
+	case isFailure:
+		r.Failure = &providers.Failure{Resource: failure.Resource, Type: failure.Type, Reason: j.redact(failure.Reason)}
+		r.Next = nextAfter(r.ID, r.Status)
+	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
+		r.Result, r.Error = Skipped, "the run stopped before it was changed: "+stopReason(ctx)
+	case errors.Is(err, errMoved):
+		r.Next = "wait until nobody else is working on it, then run the same command again"
+	}
+}
+
+// nextAfter gives the way on from the status that a failed operation left.
+func nextAfter(id string, status providers.Status) string {
+	switch status {
+	case providers.UpdateRollbackFailed:
+		return fmt.Sprintf("fix the cause, then run `kloi recover %s`", id)
+	case providers.CreateFailed, providers.UpdateFailed:
+		return fmt.Sprintf("fix the cause and run the same command again, or roll back with `kloi recover %s`", id)
+	case providers.RollbackFailed, providers.DeleteFailed:
+		return fmt.Sprintf("fix the cause, then run `kloi destroy %s`; --retain %s.RESOURCE leaves one behind", id, id)
+	}
+	return "fix the cause, then run the same command again"
+}
+
+// outputChanges compares two readings, in which a secret is nil.
+func outputChanges(before, after map[string]*string) []planner.Change {
+	var changes []planner.Change
+	both := maps.Clone(before)
+	maps.Copy(both, after)
+	for _, key := range slices.Sorted(maps.Keys(both)) {
+		was, existed := before[key]
+		now, exists := after[key]
+		hidden := existed && was == nil || exists && now == nil
+		switch {
+		case hidden && existed != exists:
+			changes = append(changes, planner.Change{Key: key, Secret: true})
+		case !hidden && (existed != exists || *was != *now):
+			changes = append(changes, planner.Change{Key: key, Before: was, After: now})
+		}
+	}
+	return changes
+}

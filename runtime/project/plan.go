@@ -1,0 +1,115 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/runtime/executor"
+)
+
+// Selection says what a plan or an apply covers. Every name is an id or a glob.
+type Selection struct {
+	// Stacks are those to apply; none means all.
+	Stacks   []string `json:"stacks,omitempty"`
+	WithDeps bool     `json:"with_deps,omitempty"`
+	// Prune names the orphans to delete.
+	Prune []string `json:"prune,omitempty"`
+	// Adopt names live stacks to take over although they look like someone else's.
+	Adopt []string `json:"adopt,omitempty"`
+	// Resubmit sends unchanged stacks too.
+	Resubmit bool `json:"resubmit,omitempty"`
+	// AllowDataLoss holds the STACK.Resource addresses whose data may go.
+	AllowDataLoss []string `json:"allow_data_loss,omitempty"`
+}
+
+func (s Selection) plan(ctx context.Context, p *planner.Planner) (*planner.Plan, error) {
+	return p.Apply(ctx, planner.Selection{Stacks: s.Stacks, WithDeps: s.WithDeps, Prune: s.Prune, Adopt: s.Adopt, Resubmit: s.Resubmit})
+}
+
+// Removal says what a destroy covers.
+type Removal struct {
+	// Stacks are ids or globs; none means all in the config.
+	Stacks         []string
+	WithDependents bool
+	// Retain holds STACK.Resource addresses, for stacks in DELETE_FAILED.
+	Retain []string
+	// FromState takes the named stacks from state, without running the config.
+	FromState bool
+}
+
+func (r Removal) plan(ctx context.Context, p *planner.Planner) (*planner.Plan, error) {
+	plan, err := p.Destroy(ctx, planner.Removal{Stacks: r.Stacks, WithDependents: r.WithDependents, Retain: r.Retain})
+	if err == nil && r.FromState { // with no config, every other stack would pass for an orphan
+		plan.Stacks = plan.Stacks[:len(plan.Stacks)-plan.Count(planner.Orphan)]
+	}
+	return plan, err
+}
+
+func (r Removal) open(ctx context.Context, p *Project) (*session, error) {
+	if r.FromState {
+		if len(r.Stacks) == 0 {
+			return nil, errors.New("--from-state needs the stacks named, since no config says which are meant; '*' names them all")
+		}
+		store, err := p.store(nil)
+		return &session{Project: p, store: store}, err
+	}
+	if _, err := p.config(ctx); err != nil && ctx.Err() == nil {
+		return nil, fmt.Errorf("%w\nto destroy stacks without running the config, name them and pass --from-state", err)
+	}
+	return p.open(ctx)
+}
+
+// PlanOptions say what to plan.
+type PlanOptions struct {
+	Selection
+	// Destroy, if set, plans that and not an apply.
+	Destroy *Removal
+	// NoRefresh answers from state, with no network.
+	NoRefresh bool
+	// Verify asks AWS for its verdict too.
+	Verify bool
+	// Out is a file to save the plan in.
+	Out string
+}
+
+// Plan says what Apply or Destroy would do. Blocked stacks are part of the plan,
+// not an error: the plan's Err gives them. It may return both a plan and an error.
+func (p *Project) Plan(ctx context.Context, options PlanOptions) (plan *planner.Plan, err error) {
+	defer p.hide(&err)
+	switch {
+	case options.NoRefresh && (options.Verify || options.Out != ""):
+		return nil, errors.New("a plan from state alone can be neither verified nor saved; drop --no-refresh")
+	case options.Destroy != nil && (options.Verify || options.Out != ""):
+		return nil, errors.New("a plan to destroy can be neither verified nor saved; `kloi destroy` shows it and asks")
+	}
+	open, makePlan := p.open, options.plan
+	if removal := options.Destroy; removal != nil {
+		open, makePlan = func(ctx context.Context) (*session, error) { return removal.open(ctx, p) }, removal.plan
+	}
+	s, err := open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var chosen *planner.Planner
+	if options.NoRefresh {
+		records, err := s.store.ReadCached()
+		if err != nil {
+			return nil, err
+		}
+		chosen = planner.New(s.inputs(records))
+	} else if chosen, err = s.reading(ctx); err != nil {
+		return nil, err
+	}
+	if plan, err = makePlan(ctx, chosen); err != nil {
+		return nil, err
+	}
+	if options.Verify {
+		err = (&executor.Executor{Planner: chosen, Provider: p.pool.Provider}).Verify(ctx, plan)
+	}
+	if err = errors.Join(err, plan.CheckAddresses(options.AllowDataLoss)); err != nil || options.Out == "" {
+		return plan, err
+	}
+	return plan, p.save(options, chosen, plan)
+}

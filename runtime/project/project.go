@@ -1,0 +1,242 @@
+// Package project is kloi's Go API, one method a command. It opens the config,
+// the accounts and the state, and joins the planner to the executor. It never
+// prints, asks or exits.
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/aws"
+	"github.com/kloi/kloi/providers/engine"
+	"github.com/kloi/kloi/runtime/config"
+	"github.com/kloi/kloi/state"
+)
+
+const (
+	defaultConfig    = "config.star"
+	defaultWorkspace = "default"
+)
+
+// Options say which project to open, and how.
+type Options struct {
+	// Config is run on first use. Its Source defaults to config.star.
+	Config config.Options
+	// Local runs against the embedded engine, with a state of its own.
+	Local bool
+	// State is an s3:// URL that overrides the config's kloi.state.
+	State       string
+	LockTimeout time.Duration
+	// Poll fixes the interval between status reads; zero adapts.
+	Poll time.Duration
+	// MFA asks for a device's code.
+	MFA func(serial string) (string, error)
+	// HTTPClient, if set, carries the calls to AWS.
+	HTTPClient *http.Client
+}
+
+// Project is one config in one workspace. Its methods may be called one after
+// another; only Redact is safe beside them.
+type Project struct {
+	options  Options
+	location config.Location
+	secrets  planner.Secrets
+
+	// These are opened when first needed.
+	loaded *config.Config
+	pool   *aws.Pool
+	engine *engine.Engine
+}
+
+// Open does no work until a method needs it. The caller must Close the project.
+func Open(options Options) (*Project, error) {
+	options.Config.Source = cmp.Or(options.Config.Source, defaultConfig)
+	options.Config.Workspace = cmp.Or(options.Config.Workspace, defaultWorkspace)
+	location, err := config.Locate(options.Config.Source)
+	if err != nil {
+		return nil, err
+	}
+	return &Project{options: options, location: location}, nil
+}
+
+// Close stops polling and closes the engine's file.
+func (p *Project) Close() error {
+	if p.pool != nil {
+		p.pool.Close()
+	}
+	if p.engine != nil {
+		return p.engine.Close()
+	}
+	return nil
+}
+
+// StandIns says what a local run has stood in for so far.
+func (p *Project) StandIns() []string {
+	if p.engine == nil {
+		return nil
+	}
+	return p.engine.StandIns()
+}
+
+// Redact hides every secret that the project has seen.
+func (p *Project) Redact(text string) string { return p.secrets.Redact(text) }
+
+func (p *Project) config(ctx context.Context) (*config.Config, error) {
+	if p.loaded != nil {
+		return p.loaded, nil
+	}
+	var err error
+	p.loaded, err = config.Load(ctx, p.options.Config)
+	return p.loaded, err
+}
+
+// dir is where the state and the engine's file live.
+func (p *Project) dir() string {
+	if p.options.Local {
+		return filepath.Join(p.location.Dir, ".kloi", "local")
+	}
+	return filepath.Join(p.location.Dir, ".kloi")
+}
+
+// accounts returns the way to AWS, or to the engine that stands in for it.
+func (p *Project) accounts() (*aws.Pool, error) {
+	if p.pool != nil {
+		return p.pool, nil
+	}
+	options := aws.Options{HTTPClient: p.options.HTTPClient, Poll: p.options.Poll, MFA: p.options.MFA}
+	if p.options.Local {
+		var err error
+		if p.engine, err = engine.Open(filepath.Join(p.dir(), "engine.bolt"), engine.Options{StandIns: true}); err != nil {
+			return nil, err
+		}
+		options.Simulated = p.engine.Client()
+	}
+	p.pool = aws.New(options)
+	return p.pool, nil
+}
+
+// regionProvider gives the provider for a command that needs no config.
+func (p *Project) regionProvider(ctx context.Context, region string) (providers.Provider, providers.Target, error) {
+	pool, err := p.accounts()
+	if err == nil && region == "" {
+		region, err = pool.DefaultRegion(ctx, stack.Credentials{})
+	}
+	if err != nil {
+		return nil, providers.Target{}, err
+	}
+	target := providers.Target{Region: region}
+	return pool.Provider(target), target, nil
+}
+
+// store returns the workspace's state; shared is what the config asks for.
+func (p *Project) store(shared *config.StateLocation) (*state.Store, error) {
+	options := state.Options{Dir: p.dir(), Config: p.location.Name, Workspace: p.options.Config.Workspace}
+	if p.options.State != "" {
+		given, err := config.ParseStateURL(p.options.State)
+		if err != nil {
+			return nil, err
+		}
+		if shared != nil && shared.Bucket == given.Bucket {
+			given.Region, given.Credentials = shared.Region, shared.Credentials
+		}
+		shared = given
+	}
+	if shared != nil && !p.options.Local {
+		pool, err := p.accounts()
+		if err != nil {
+			return nil, err
+		}
+		options.Remote = &state.Remote{
+			Store:  pool.Bucket(providers.Target{Region: shared.Region, Credentials: shared.Credentials}, shared.Bucket),
+			Prefix: shared.Prefix, URL: "s3://" + shared.Bucket + "/" + shared.Prefix,
+		}
+	}
+	return state.New(options)
+}
+
+// session is the parts that one command works with.
+type session struct {
+	*Project
+	stacks []*stack.Definition
+	store  *state.Store
+}
+
+// open runs the config and finds its state.
+func (p *Project) open(ctx context.Context) (*session, error) {
+	loaded, err := p.config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	store, err := p.store(loaded.State)
+	return &session{p, loaded.Stacks, store}, err
+}
+
+// planner returns one that reads AWS, or the engine.
+func (s *session) planner(records map[state.Key]state.Record) (*planner.Planner, error) {
+	pool, err := s.accounts()
+	if err != nil {
+		return nil, err
+	}
+	inputs := s.inputs(records)
+	inputs.Reader = func(target providers.Target) providers.Reader { return pool.Provider(target) }
+	if s.store != nil {
+		inputs.Holders = s.store.Holders
+	}
+	return planner.New(inputs), nil
+}
+
+func (s *session) inputs(records map[state.Key]state.Record) planner.Inputs {
+	return planner.Inputs{Stacks: s.stacks, Workspace: s.options.Config.Workspace, Records: records, Secrets: &s.secrets}
+}
+
+// reading returns a planner for a command that changes no state, and so takes no lock.
+func (s *session) reading(ctx context.Context) (*planner.Planner, error) {
+	records, err := s.store.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.planner(records)
+}
+
+func (p *Project) reading(ctx context.Context) (*planner.Planner, error) {
+	s, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.reading(ctx)
+}
+
+// offline returns a planner that needs no network. State only sharpens its
+// answers, so it does without any that cannot be read.
+func (s *session) offline() *planner.Planner {
+	records, _ := s.store.ReadCached()
+	return planner.New(s.inputs(records))
+}
+
+// redacted is an error whose text holds no secret.
+type redacted struct {
+	error
+	text string
+}
+
+func (e redacted) Error() string { return e.text }
+
+// Is and not Unwrap, so that the original text is out of reach.
+func (e redacted) Is(target error) bool { return errors.Is(e.error, target) }
+
+// hide takes the secrets out of an error on its way to the caller.
+func (p *Project) hide(err *error) {
+	if *err == nil {
+		return
+	}
+	if text := p.Redact((*err).Error()); text != (*err).Error() {
+		*err = redacted{*err, text}
+	}
+}

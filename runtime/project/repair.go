@@ -1,0 +1,124 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/runtime/executor"
+	"github.com/kloi/kloi/state"
+)
+
+// Cancel stops a stack's update, and returns its status once it has rolled back.
+func (p *Project) Cancel(ctx context.Context, id string, onEvent func(executor.Event)) (providers.Status, error) {
+	return p.rollBack(ctx, id, onEvent, func(provider providers.Provider, live providers.Stack, token string) (providers.Operation, error) {
+		if live.Status != providers.UpdateInProgress {
+			return providers.Operation{}, fmt.Errorf("it is %s, and only an update under way (%s) can be cancelled", live.Status, providers.UpdateInProgress)
+		}
+		return provider.Cancel(ctx, live, token)
+	})
+}
+
+// Recover continues a failed rollback, passing over the resources in skip, or
+// rolls back a stack that failed with rollback off. It returns the status then.
+func (p *Project) Recover(ctx context.Context, id string, skip []string, onEvent func(executor.Event)) (providers.Status, error) {
+	return p.rollBack(ctx, id, onEvent, func(provider providers.Provider, live providers.Stack, token string) (providers.Operation, error) {
+		var err error
+		switch status := live.Status; {
+		case status == providers.UpdateRollbackFailed:
+		case (status == providers.UpdateFailed || status == providers.CreateFailed) && len(skip) > 0:
+			err = fmt.Errorf("it is %s, and --skip is only for %s; recover without it", status, providers.UpdateRollbackFailed)
+		case status == providers.UpdateFailed || status == providers.CreateFailed:
+		case status == providers.RollbackFailed || status == providers.DeleteFailed:
+			err = fmt.Errorf("it is %s, and can only be deleted; run `kloi destroy %s`, with --retain for what is stuck", status, id)
+		default:
+			err = fmt.Errorf("it is %s, which needs no recovery; run `kloi apply %s`", status, id)
+		}
+		if err != nil {
+			return providers.Operation{}, err
+		}
+		return provider.Recover(ctx, live, token, skip)
+	})
+}
+
+// rollBack takes no lock, since the update that it is to cancel may hold that.
+func (p *Project) rollBack(ctx context.Context, pattern string, onEvent func(executor.Event),
+	start func(providers.Provider, providers.Stack, string) (providers.Operation, error),
+) (status providers.Status, err error) {
+	defer p.hide(&err)
+	from, s, err := p.deployedStack(ctx, pattern)
+	if err != nil {
+		return "", err
+	}
+	if _, err := from.Find(s.ID); err != nil && s.Action != planner.Orphan {
+		return s.Status, fmt.Errorf("%s is an external stack, which kloi only reads", s.ID)
+	}
+	from.LearnSecrets(s.ID)
+	e := &executor.Executor{Planner: from, Provider: p.pool.Provider, OnEvent: onEvent}
+	status, err = e.RollBack(ctx, s, func(token string) (providers.Operation, error) {
+		return start(p.pool.Provider(s.Work.Target), *s.Work.Live, token)
+	})
+	if err != nil {
+		return status, fmt.Errorf("%s: %w", s.ID, err)
+	}
+	return status, nil
+}
+
+// Forget drops orphans from the state, leaves them running, and returns their ids.
+func (p *Project) Forget(ctx context.Context, patterns []string) (ids []string, err error) {
+	s, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := s.store.Lock(ctx, "forget", p.options.LockTimeout)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, lock.Release(ctx)) }()
+	from, err := s.planner(lock.Records())
+	if err != nil {
+		return nil, err
+	}
+	orphans, err := from.Orphans(ctx, patterns)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nonly a stack that was dropped from the config can be forgotten", err)
+	}
+	return slices.Sorted(maps.Keys(orphans)), lock.Delete(slices.Collect(maps.Values(orphans))...)
+}
+
+// Unlock frees a lock whose holder has died, and returns that holder, or nil if
+// there was no lock.
+func (p *Project) Unlock(ctx context.Context) (*state.Holder, error) {
+	if p.options.State != "" { // so that a config which no longer runs is no obstacle
+		store, err := p.store(nil)
+		if err != nil {
+			return nil, err
+		}
+		return store.Unlock(ctx)
+	}
+	s, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.Unlock(ctx)
+}
+
+// RememberedIDs lists the stack ids in this machine's copy of the state. It
+// never runs the config.
+func (p *Project) RememberedIDs() []string {
+	store, err := p.store(nil)
+	if err != nil {
+		return nil
+	}
+	records, _ := store.ReadCached() // completion has nowhere to show an error
+	var ids []string
+	for _, record := range records {
+		ids = append(ids, record.ID)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

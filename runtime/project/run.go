@@ -1,0 +1,248 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/runtime/config"
+	"github.com/kloi/kloi/runtime/executor"
+	"github.com/kloi/kloi/state"
+)
+
+// ErrIncomplete comes with a report in which some stack did not succeed.
+var ErrIncomplete = errors.New("not every stack succeeded")
+
+// Run says how a plan is approved and carried out. The zero value goes ahead as
+// --yes does, which is no consent to losing data in an apply.
+//
+// A run that stops before its first write returns a nil report. Cancelling its
+// context starts nothing new and returns promptly, with the result unknown for
+// what is still running.
+type Run struct {
+	// Show, if set, is given the plan first, even one that is blocked or empty.
+	Show func(*planner.Plan)
+	// Approve, if set, is called if the plan has work and is not blocked; its error
+	// stops the run. It is given the losses that have no consent yet: none for a
+	// destroy, whose approval is the consent.
+	Approve func(plan *planner.Plan, unconsented []planner.Loss) (Approval, error)
+	OnEvent func(executor.Event)
+
+	// Parallel caps the stacks that are worked on at once; zero means no cap.
+	Parallel int
+	// Layered makes each layer wait for the whole one before.
+	Layered bool
+	// NoWait leaves an operation running if no stack or hook is to follow it.
+	NoWait bool
+}
+
+// Approval is the answer to a plan.
+type Approval struct {
+	// OnlyAdditions refuses to remove or replace anything, whenever that comes to light.
+	OnlyAdditions bool
+	// AllowDataLoss adds STACK.Resource addresses to the consent.
+	AllowDataLoss []string
+}
+
+// ApplyOptions say what to apply, and how.
+type ApplyOptions struct {
+	Selection
+	Run
+	// Saved is a saved plan's file. It takes the place of Selection and of Approve.
+	Saved string
+}
+
+// Apply plans, asks for approval, and creates or updates the stacks.
+func (p *Project) Apply(ctx context.Context, options ApplyOptions) (report *executor.Report, err error) {
+	defer p.hide(&err)
+	var saved *savedPlan
+	if options.Saved != "" {
+		if saved, err = readSaved(options.Saved); err == nil {
+			err = saved.checkSetting(options.Saved, p.options)
+		}
+		if err != nil {
+			return nil, err
+		}
+		options.Selection, options.Approve = saved.Selection, nil
+	}
+	s, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.carryOut(ctx, task{Run: options.Run, command: "apply", consents: options.AllowDataLoss,
+		plan: func(ctx context.Context, from *planner.Planner) (*planner.Plan, error) {
+			plan, err := options.plan(ctx, from)
+			if err != nil || saved == nil {
+				return plan, err
+			}
+			if err := from.CheckPins(plan, saved.Stacks); err != nil {
+				return nil, fmt.Errorf("%s is out of date:\n%w\nnothing was changed; plan again, and apply with the same --var, --param and --value", options.Saved, err)
+			}
+			return plan, nil
+		}})
+}
+
+// Destroy plans, asks for approval, and deletes the stacks, dependants first.
+func (p *Project) Destroy(ctx context.Context, removal Removal, run Run) (report *executor.Report, err error) {
+	defer p.hide(&err)
+	s, err := removal.open(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return s.carryOut(ctx, task{Run: run, command: "destroy", deletes: true, plan: removal.plan})
+}
+
+// Sweep says which stacks a cleanup deletes.
+type Sweep struct {
+	// Pattern is a regular expression, found anywhere in a stack's name.
+	Pattern string
+	// Region defaults to the environment's.
+	Region    string
+	OlderThan time.Duration
+	// Limit, if not zero, takes only that many of the oldest.
+	Limit int
+	// DryRun stops after Show, with a nil report.
+	DryRun bool
+}
+
+// Cleanup deletes the stacks of a region whose names match. It needs no config
+// and keeps no state.
+func (p *Project) Cleanup(ctx context.Context, sweep Sweep, run Run) (*executor.Report, error) {
+	pattern, err := regexp.Compile(sweep.Pattern)
+	if err != nil || sweep.Pattern == "" {
+		return nil, errors.Join(fmt.Errorf("%q is no regular expression for stack names; write one such as '^test-'", sweep.Pattern), err)
+	}
+	_, target, err := p.regionProvider(ctx, sweep.Region)
+	if err != nil {
+		return nil, err
+	}
+	chosen := planner.Sweep{Target: target, Pattern: pattern, Limit: sweep.Limit}
+	if sweep.OlderThan > 0 {
+		chosen.CreatedBefore = time.Now().Add(-sweep.OlderThan)
+	}
+	return (&session{Project: p}).carryOut(ctx, task{Run: run, deletes: true, dryRun: sweep.DryRun,
+		plan: func(ctx context.Context, from *planner.Planner) (*planner.Plan, error) {
+			plan, err := from.Cleanup(ctx, chosen)
+			if err == nil {
+				plan.Workspace = ""
+			}
+			return plan, err
+		}})
+}
+
+// task is a plan to make and carry out.
+type task struct {
+	Run
+	command  string
+	plan     func(context.Context, *planner.Planner) (*planner.Plan, error)
+	consents []string
+	// deletes says that approval is itself the consent to lose data.
+	deletes bool
+	dryRun  bool
+}
+
+func (s *session) carryOut(ctx context.Context, t task) (report *executor.Report, err error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	e := &executor.Executor{OnEvent: t.OnEvent, Simulated: s.options.Local}
+	var records map[state.Key]state.Record
+	if s.store != nil {
+		var lock *state.Lock
+		if lock, err = s.store.Lock(ctx, t.command, s.options.LockTimeout); err != nil {
+			return nil, err
+		}
+		defer func() {
+			if releaseErr := lock.Release(ctx); releaseErr != nil {
+				err = errors.Join(err, releaseErr)
+			}
+		}()
+		go stopIfLost(ctx, lock, stop)
+		records, e.Ledger = lock.Records(), lock
+	}
+	if e.Planner, err = s.planner(records); err != nil {
+		return nil, err
+	}
+	if e.Provider = s.pool.Provider; !s.options.Local {
+		e.Shell = s.shell
+	}
+
+	plan, err := settledPlan(ctx, e, t)
+	if err != nil {
+		return nil, err
+	}
+	if t.Show != nil {
+		t.Show(plan)
+	}
+	if err := plan.Err(); err != nil || t.dryRun {
+		return nil, err
+	}
+	consent, err := t.consent(plan)
+	if err != nil {
+		return nil, err
+	}
+	if stale := e.Planner.Forgettable(); len(stale) > 0 && e.Ledger != nil {
+		if err := e.Ledger.Delete(stale...); err != nil {
+			return nil, err
+		}
+	}
+	report = e.Run(ctx, plan, executor.Options{Consent: consent, Parallel: t.Parallel, Layered: t.Layered, NoWait: t.NoWait})
+	if !report.Succeeded() {
+		return report, ErrIncomplete
+	}
+	return report, nil
+}
+
+func stopIfLost(ctx context.Context, lock *state.Lock, stop context.CancelCauseFunc) {
+	select {
+	case <-lock.Lost():
+		stop(errors.New("the lock on the shared state was lost"))
+	case <-ctx.Done():
+	}
+}
+
+func (s *session) shell(ctx context.Context, line string) *exec.Cmd {
+	cmd := config.Shell(ctx, line)
+	cmd.Dir = s.location.Dir
+	return cmd
+}
+
+// settledPlan plans once nothing is under way on the stacks that matter, so
+// that what is shown and approved is not a guess.
+func settledPlan(ctx context.Context, e *executor.Executor, t task) (*planner.Plan, error) {
+	for {
+		plan, err := t.plan(ctx, e.Planner)
+		unsettled := e.Planner.Unsettled()
+		if len(unsettled) == 0 || ctx.Err() != nil {
+			return plan, err
+		}
+		if err := e.Settle(ctx, unsettled); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// consent gathers what the user allows, and refuses a plan that goes beyond it.
+func (t task) consent(plan *planner.Plan) (planner.Consent, error) {
+	consent := planner.Consent{DataLoss: slices.Clone(t.consents)}
+	if err := plan.CheckAddresses(t.consents); err != nil {
+		return consent, err
+	}
+	if t.deletes {
+		for _, loss := range plan.Losses() {
+			consent.DataLoss = append(consent.DataLoss, loss.Address)
+		}
+	}
+	if t.Approve != nil && plan.Pending() {
+		approval, err := t.Approve(plan, plan.Unconsented(consent.DataLoss))
+		if err != nil {
+			return consent, err
+		}
+		consent.OnlyAdditions, consent.DataLoss = approval.OnlyAdditions, append(consent.DataLoss, approval.AllowDataLoss...)
+	}
+	return consent, plan.Permit(consent)
+}
