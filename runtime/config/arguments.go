@@ -50,7 +50,7 @@ func bindAll(args starlark.Tuple, kwargs []starlark.Tuple, required int, names .
 		return nil, faults[0].err
 	}
 	if missing := slices.Index(given[:required], nil); missing >= 0 {
-		return nil, fmt.Errorf("%s is missing; add %s = ...", names[missing], names[missing])
+		return nil, fmt.Errorf("%s is missing; add %s = VALUE", names[missing], names[missing])
 	}
 	return given, nil
 }

@@ -43,7 +43,7 @@ func mapDict(dict *starlark.Dict, convert func(key, value starlark.Value) (starl
 }
 
 // findSealed returns a sealed value from anywhere within a value, or nil. It
-// visits all of it, so that a value which contains itself is always refused.
+// fails on what has no true text: a stack, or a value that contains itself.
 func findSealed(value starlark.Value, depth int) (*sealed, error) {
 	if depth > maxNesting {
 		return nil, tooDeep()
@@ -52,6 +52,8 @@ func findSealed(value starlark.Value, depth int) (*sealed, error) {
 	switch value := value.(type) {
 	case *sealed:
 		return value, nil
+	case *draft:
+		return nil, fmt.Errorf(`%s cannot be turned into text; use its .name, or .output("Key")`, value.subject())
 	case *starlark.Dict:
 		for _, item := range value.Entries() {
 			items = append(items, item)

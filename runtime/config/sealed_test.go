@@ -70,7 +70,7 @@ func TestSealedValuesCannotBeRead(t *testing.T) {
 	}
 	statements = append(statements,
 		`if r: pass`, `while r: break`, `not r`, `r or "a"`, `r and 1`, `1 if r else 2`, `[1 for x in [r] if x]`, `bool(r)`, `any([r])`, `all((p,))`,
-		`json.encode({"k": r})`, `repr(r)`, `str([r])`, `"%r" % r`, `"{!r}".format(r)`, `"a" + p`, `s + p`, `str(p)`, `kloi.secret(p)`,
+		`"id-%s" % vpc`, `json.encode({"k": r})`, `repr(r)`, `str([r])`, `"%r" % r`, `"{!r}".format(r)`, `"a" + p`, `s + p`, `str(p)`, `kloi.secret(p)`,
 		`stacks.new("a", tags = {"k": s})`, `stacks.new("a", tags = {"k": r + s})`, `stacks.new("a", bucket = s)`, `stacks.new("a", parameters = {"P": [p]})`)
 	for _, statement := range statements {
 		t.Run(statement, func(t *testing.T) {

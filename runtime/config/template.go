@@ -93,7 +93,7 @@ func (d *draft) render() (stack.Source, error) {
 	}
 	source, err := d.run.read(argument)
 	if err != nil {
-		return stack.Source{}, argument.at.errorf("template: %w", err)
+		return stack.Source{}, argument.at.errorf("%s: template: %w", d.subject(), err)
 	}
 	if d.values == nil || source.URL != "" || argument.document != nil {
 		return source, nil
@@ -101,9 +101,9 @@ func (d *draft) render() (stack.Source, error) {
 	source.Text, err = d.expand(source.Text)
 	if fault, ok := errors.AsType[*render.Error](err); ok {
 		if argument.origin == nil && argument.path == "" {
-			return stack.Source{}, argument.at.errorf("line %d of the template: %s", fault.Line, fault.Message)
+			return stack.Source{}, argument.at.errorf("%s: line %d of the template: %s", d.subject(), fault.Line, fault.Message)
 		}
-		return stack.Source{}, fmt.Errorf("%s:%w", source.Name, fault)
+		return stack.Source{}, fmt.Errorf("%s:%d:%d: %s: %s", source.Name, fault.Line, fault.Column, d.subject(), fault.Message)
 	}
 	return source, err
 }
@@ -158,7 +158,7 @@ func (d *draft) callFunction() (templateArgument, error) {
 		return starlark.Call(thread, d.template.function, args, nil)
 	})
 	if placed, ok := errors.AsType[*placedError](err); ok {
-		err = &placedError{at: append(placed.at, d.template.at...), cause: placed.cause}
+		err = &placedError{at: append(placed.at, d.template.at...), cause: fmt.Errorf("%s: %w", d.subject(), placed.cause)}
 	}
 	if err != nil {
 		return templateArgument{}, err
@@ -168,7 +168,7 @@ func (d *draft) callFunction() (templateArgument, error) {
 		err = errors.New("got another function; return text, a path, an S3 URL or a dict")
 	}
 	if err != nil {
-		return templateArgument{}, at.errorf("the template function's result: %w", err)
+		return templateArgument{}, at.errorf("%s: the template function's result: %w", d.subject(), err)
 	}
 	return argument, nil
 }

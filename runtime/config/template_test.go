@@ -62,12 +62,12 @@ for name, template in {
     stacks.add(stacks.new(name, template = template, values = {"cidr": "hunter2"}))`})
 	got := mustLoad(t, config.Options{Source: "config.star"})
 	for id, want := range map[string]string{
-		"name":      `t.yaml:2:4: "cdir" is not in the values; did you mean "cidr"?`,
-		"inline":    `config.star:9:33: line 2 of the template: "cdir"`,
-		"absent":    "config.star:9:33: template: there is no file at absent.yaml",
+		"name":      `t.yaml:2:4: stack "name": "cdir" is not in the values; did you mean "cidr"?`,
+		"inline":    `config.star:9:33: stack "inline": line 2 of the template: "cdir"`,
+		"absent":    `config.star:9:33: stack "absent": template: there is no file at absent.yaml`,
 		"empty":     "empty.yaml is empty",
 		"folder":    "name a file that you can read",
-		"fails":     "config.star:6:26: fail: no <secret>",
+		"fails":     `config.star:6:26: stack "fails": fail: no <secret>`,
 		"none":      "the template function's result: got NoneType",
 		"reference": "pass it in parameters",
 		"secret":    "NoEcho parameter",
@@ -75,7 +75,7 @@ for name, template in {
 		"mutates":   "change a copy",
 	} {
 		_, err := got[id].Template()
-		expectError(t, err, want)
+		expectError(t, err, want, fmt.Sprintf("stack %q", id))
 	}
 }
 

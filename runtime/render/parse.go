@@ -43,8 +43,9 @@ type head struct {
 
 type parser struct {
 	scanner
-	heads map[string]head
-	names map[string]bool
+	heads       map[string]head
+	names       map[string]bool
+	parsedBytes int
 }
 
 // Parse reads a template. Its error is an *Error.
@@ -138,8 +139,8 @@ func (p *parser) head(statement string) (head, error) {
 	if known, ok := p.heads[statement]; ok {
 		return known, nil
 	}
-	if len(p.heads) == maxDistinctTags {
-		return head{}, fmt.Errorf("the template has more than %d different tags; use {{#each}}", maxDistinctTags)
+	if p.parsedBytes += len(statement); p.parsedBytes > maxDistinctTagBytes {
+		return head{}, fmt.Errorf("the template has more than %d bytes of different tags; use {{#each}}", maxDistinctTagBytes)
 	}
 	// raymond would take a carriage return for part of a name.
 	meaning, err := p.compile(strings.ReplaceAll(statement, "\r", " "))

@@ -18,11 +18,12 @@ import (
 
 const (
 	// maxBytes bounds a template and its output, at twice what AWS accepts.
-	maxBytes        = 2_000_000
-	maxTagBytes     = 2_000
-	maxDistinctTags = 20_000
-	maxNesting      = 100
-	maxSteps        = 5_000_000
+	maxBytes    = 2_000_000
+	maxTagBytes = 2_000
+	// maxDistinctTagBytes bounds what raymond parses, which is the slow part.
+	maxDistinctTagBytes = 200_000
+	maxNesting          = 100
+	maxSteps            = 5_000_000
 )
 
 // Template is a parsed template. It is safe for concurrent use.

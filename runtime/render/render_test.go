@@ -144,7 +144,7 @@ func TestLimits(t *testing.T) {
 		"unseen text":   {nested(3, "{{#if (json @root.s)}}{{/if}}"), "more than 5000000 steps"},
 		"nesting":       {nested(101, ""), "more than 100 deep"},
 		"tag size":      {"{{not " + strings.Repeat("(not ", 1000) + "}}", "within 2000 bytes"},
-		"distinct tags": {distinct.String(), "more than 20000 different tags"},
+		"distinct tags": {distinct.String(), "more than 200000 bytes of different tags"},
 	} {
 		if _, err := expand(c[0], values); err == nil || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%s: got %v, want %s", name, err, c[1])
