@@ -74,10 +74,10 @@ func policyValue(written Value, inForce Policy) Value {
 // judge settles the action from the gravest of the differences.
 func (c *comparer) judge(change *ResourceChange, before, after *Resource) {
 	gravity := func(p PropertyChange) int {
-		switch {
-		case p.Replacement == Always:
+		switch p.Replacement {
+		case Always:
 			return choose(p.certain, 4, 3)
-		case p.Replacement == Conditional:
+		case Conditional:
 			return 2
 		}
 		return choose(p.After.origin() != nil, 1, 0)

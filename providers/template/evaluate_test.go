@@ -99,7 +99,7 @@ func TestFunctions(t *testing.T) {
 
 func TestFunctionErrors(t *testing.T) {
 	for source, want := range map[string]string{
-		`!Ref Nmae`: `Template format error: Unresolved resource dependencies [Nmae] in the Resources block of the template; did you mean "Name"?`,
+		`!Ref Names`: `Template format error: Unresolved resource dependencies [Names] in the Resources block of the template; did you mean "Name"?`,
 		`!Ref Gone`: `[Gone] in the Resources block of the template; the condition of Gone is false`,
 
 		`!GetAtt Bd.Arn`:                          `instance of Fn::GetAtt references undefined resource Bd`,
@@ -303,5 +303,22 @@ func TestDecode(t *testing.T) {
 		if got, err := template.Decode([]byte(raw)); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q gives %q, %v", raw, got, err)
 		}
+	}
+}
+
+func TestStoredValuesReadBack(t *testing.T) {
+	value, err := expression(`{b: [0755, yes, 1.10, 089, "é\n"], a: !Ref Token, c: !Base64 hi}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := value.RevealJSON()
+	if want := `{"b":[493,true,1.10,"089","é\n"],"a":"tok-7731","c":"aGk="}`; err != nil || string(data) != want {
+		t.Fatalf("got %s, %v; want %s", data, err, want)
+	}
+	if back, err := template.ValueFromJSON(data); err != nil || !back.Equal(value) {
+		t.Errorf("it reads back as %s, %v", back, err)
+	}
+	if _, err := template.List(value, template.Unknown(template.Cause{})).RevealJSON(); err == nil || strings.Contains(err.Error(), "7731") {
+		t.Errorf("a value that is not known gives %v", err)
 	}
 }

@@ -29,6 +29,7 @@ func TestLimits(t *testing.T) {
 		"YAML nesting": {property(nest(300, "[@]", "a")), "200 levels"},
 		"brackets":     {property(strings.Repeat("[", 900_000)), "not well-formed"},
 		"JSON nesting": {nest(5000, `{"a":@}`, "1"), "200 levels"},
+		"YAML values":  {"a: [" + strings.Repeat("1,", 499_000) + "1]", "250000 values"},
 		"values":       {`{"a":[` + strings.Repeat("1,", 300_000) + "1]}", "250000 values"},
 		"Fn::Sub":      {property(nest(40, `!Sub ["${A}${A}${A}${A}", {A: @}]`, "x")), "10 MB"},
 		"Fn::Join":     {property(nest(9, `!Join [@, [a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a]]`, "x")), "10 MB"},
@@ -113,4 +114,16 @@ func FuzzEvaluate(f *testing.F) {
 			_ = fmt.Sprint(template.Compare(pair[0], pair[1], template.CompareOptions{Masked: true}).Resources)
 		}
 	})
+}
+
+func TestOutputsThatDoubleThroughNestedStacksAreNotFollowedForEver(t *testing.T) {
+	child := parse(t, queue+"Parameters: {P: {Type: String}}\nOutputs: {O: {Value: !Sub '${P}${P}'}}")
+	parent := parse(t, "Resources:\n  S0: {Type: AWS::CloudFormation::Stack, Properties: {Parameters: {P: x}}}\n"+numbered(400, func(i int) string {
+		return fmt.Sprintf("  S%d: {Type: AWS::CloudFormation::Stack, Properties: {Parameters: {P: !GetAtt S%d.Outputs.O}}}", i+1, i)
+	}))
+	inputs := given(nil)
+	inputs.Nested = func(string, template.Value) (*template.Template, error) { return child, nil }
+	if diff := template.Compare(nil, evaluateWith(t, parent, inputs), template.CompareOptions{}); len(diff.Resources) != 802 {
+		t.Errorf("%d resources are added, want 802", len(diff.Resources))
+	}
 }
