@@ -100,7 +100,7 @@ func TestFunctions(t *testing.T) {
 func TestFunctionErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		`!Ref Names`: `Template format error: Unresolved resource dependencies [Names] in the Resources block of the template; did you mean "Name"?`,
-		`!Ref Gone`: `[Gone] in the Resources block of the template; the condition of Gone is false`,
+		`!Ref Gone`:  `[Gone] in the Resources block of the template; the condition of Gone is false`,
 
 		`!GetAtt Bd.Arn`:                          `instance of Fn::GetAtt references undefined resource Bd`,
 		`!GetAtt Db`:                              `requires two non-empty parameters`,

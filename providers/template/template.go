@@ -104,7 +104,7 @@ func (t *Template) lenient() bool { return len(t.macros) > 0 }
 // that loops make, it has the ones that the parameters' defaults give.
 func (t *Template) OutputNames() []string {
 	e := newEvaluator(t, Inputs{}, "", &budget{})
-	_ = e.bindParameters() // a missing parameter only leaves its loops unexpanded
+	_ = e.bindParameters()                         // a missing parameter only leaves its loops unexpanded
 	outputs, _ := e.entries(t.Root.Get("Outputs")) // Evaluate reports a broken loop
 	var names []string
 	for _, output := range outputs {
