@@ -6,11 +6,15 @@ package config
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
 
 	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/providers/template"
 )
 
 // Options say which config to run, and with what.
@@ -61,6 +65,10 @@ func Load(ctx context.Context, options Options) (*Config, error) {
 		// The config may still be running, so nothing of it may be read.
 		return nil, context.Cause(ctx)
 	}
+	// A JSON template is valid Starlark, which defines nothing.
+	if len(run.drafts) == 0 && isTemplate(text) {
+		return nil, fmt.Errorf("%s is a CloudFormation template; give -c a Starlark config that names it, such as kloi init writes", root.name)
+	}
 	if err != nil {
 		run.problems.add(err)
 		return nil, run.problems.err()
@@ -70,5 +78,14 @@ func Load(ctx context.Context, options Options) (*Config, error) {
 	if err := run.problems.err(); err != nil {
 		return nil, err
 	}
+	if ignored := slices.IndexFunc(run.drafts, func(d *draft) bool { return !d.added }); ignored >= 0 &&
+		!slices.ContainsFunc(stacks, func(d *stack.Definition) bool { return !d.External }) {
+		slog.WarnContext(ctx, fmt.Sprintf("%s: the config defines stacks but adds none; pass each to stacks.add", run.drafts[ignored].at))
+	}
 	return &Config{Stacks: stacks, State: run.state, Location: location}, nil
+}
+
+func isTemplate(text string) bool {
+	_, err := template.Parse(text)
+	return err == nil
 }

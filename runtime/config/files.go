@@ -16,6 +16,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/kloi/kloi/graph/suggest"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -91,6 +92,9 @@ func (f *files) folderOf(source file) string {
 }
 
 func (f *files) readConfig(ctx context.Context, source string) (file, string, error) {
+	if info, err := os.Stat(source); err == nil && info.IsDir() {
+		return file{}, "", fmt.Errorf("%s is a folder; name the config in it, as in -c %s", source, filepath.Join(source, "config.star"))
+	}
 	found, text, err := f.find(ctx, source, nil)
 	if errors.Is(err, fs.ErrNotExist) && !isWebAddress(source) {
 		return found, "", &notFoundError{fmt.Sprintf("there is no config at %s; name one with -c or KLOI_CONFIG, or start one with kloi init", source)}
@@ -122,7 +126,24 @@ func (f *files) find(ctx context.Context, name string, bases []file) (file, stri
 		}
 		tried = append(tried, candidate.name)
 	}
-	return file{}, "", &notFoundError{fmt.Sprintf("there is no file at %s; check the path", strings.Join(tried, " or "))}
+	return file{}, "", &notFoundError{fmt.Sprintf("there is no file at %s; %s", strings.Join(tried, " or "), missingFileAdvice(candidates))}
+}
+
+func missingFileAdvice(candidates []file) string {
+	for _, candidate := range candidates {
+		if candidate.address != nil {
+			continue
+		}
+		entries, _ := os.ReadDir(filepath.Dir(candidate.path))
+		var names []string
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+		if name, ok := suggest.Closest(filepath.Base(candidate.path), names); ok {
+			return fmt.Sprintf("did you mean %s?", filepath.Join(filepath.Dir(candidate.name), name))
+		}
+	}
+	return "check the path"
 }
 
 func (f *files) candidates(name string, bases []file) ([]file, error) {

@@ -1,7 +1,9 @@
 package config_test
 
 import (
+	"bytes"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -119,4 +121,11 @@ func needPOSIXShell(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the commands are written for /bin/sh")
 	}
+}
+
+func captureLog(t *testing.T) *bytes.Buffer {
+	logged, original := &bytes.Buffer{}, slog.Default()
+	slog.SetDefault(slog.New(slog.NewTextHandler(logged, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	t.Cleanup(func() { slog.SetDefault(original) })
+	return logged
 }

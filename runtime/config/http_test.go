@@ -1,12 +1,10 @@
 package config_test
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -71,9 +69,7 @@ func TestHTTP(t *testing.T) {
 }
 
 func TestTokensStayOutOfErrorsAndLogs(t *testing.T) {
-	var logged bytes.Buffer
-	defer slog.SetDefault(slog.Default())
-	slog.SetDefault(slog.New(slog.NewTextHandler(&logged, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	logged := captureLog(t)
 	base := strings.Replace(echoServer(t).URL, "://", "://user:hunter2@", 1)
 	hangsUp := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }).URL
 	for text, want := range map[string]string{

@@ -79,6 +79,26 @@ func TestLoadFaults(t *testing.T) {
 	expect(t, errors.Is(err, fs.ErrNotExist), true)
 }
 
+func TestFirstSlips(t *testing.T) {
+	enter(t, tree{
+		"t/jobs.yaml": "Resources:\n  Q:\n    Type: AWS::SQS::Queue\n", "t/jobs.json": `{"Resources": {"Q": {"Type": "AWS::SQS::Queue"}}}`,
+		"import.star": "import os", "typo.star": "os.open('t/jobs.yml')", "unadded.star": prelude + "stacks.new('a')",
+	})
+	for source, want := range map[string]string{
+		"t/jobs.yaml": "is a CloudFormation template",
+		"t/jobs.json": "is a CloudFormation template",
+		"t":           "as in -c t/config.star",
+		"import.star": "need no import",
+		"typo.star":   "did you mean t/jobs.yaml?",
+	} {
+		_, err := config.Load(t.Context(), config.Options{Source: source})
+		expectError(t, err, want)
+	}
+	logged := captureLog(t)
+	expect(t, len(mustLoad(t, config.Options{Source: "unadded.star"})), 0)
+	expect(t, strings.Contains(logged.String(), "unadded.star:2:11: the config defines stacks but adds none"), true)
+}
+
 func TestInterrupt(t *testing.T) {
 	enter(t, tree{"config.star": "print('started')\nwhile True: pass"})
 	ctx, cancel := context.WithCancel(t.Context())

@@ -142,6 +142,8 @@ func syntaxHint(message string) string {
 		return `; check for a missing comma. Starlark has no f-strings: write "%s" % value`
 	case strings.HasPrefix(message, "got ':', want ','"):
 		return "; write an argument as name = value"
+	case strings.HasPrefix(message, "got import") || strings.HasPrefix(message, "got from"):
+		return `; stacks, os, http, json and kloi need no import. For another file, write load("file.star", "name")`
 	case strings.HasPrefix(message, "got identifier, want ','"):
 		return "; check for a missing comma"
 	case !undefined || strings.Contains(name, " "):
