@@ -11,7 +11,6 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/kloi/kloi/cmd/internal/view"
 	"github.com/kloi/kloi/runtime/config"
 )
 
@@ -67,9 +66,6 @@ func run(w world) int {
 
 	var code exitCode
 	if err != nil && !errors.As(err, &code) {
-		if errors.Is(err, context.Canceled) && ctx.Err() != nil {
-			err = view.ErrInterrupted
-		}
 		s.view.Error(err)
 		code = exitFailure
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/alecthomas/kong"
 
@@ -133,9 +132,5 @@ func (c completer) stackIDs() []string {
 	}
 	defer p.Close()
 	// The shell puts a candidate on the command line as it is.
-	return slices.DeleteFunc(p.RememberedIDs(), func(id string) bool {
-		return strings.ContainsFunc(id, func(r rune) bool {
-			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./@:+", r)
-		})
-	})
+	return slices.DeleteFunc(p.RememberedIDs(), func(id string) bool { return !plainWord(id) })
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/kloi/kloi/cmd/internal/view"
 	"github.com/kloi/kloi/planner"
@@ -106,43 +105,4 @@ func (c *deleteCommand) run(s *session) error {
 		}
 	}
 	return c.destroy(s, p, stacks)
-}
-
-type regionFlag struct {
-	Region string `short:"r" placeholder:"REGION" help:"The region, if not that of AWS_REGION or the profile."`
-}
-
-type cleanupCommand struct {
-	Pattern string `arg:"" name:"regex" help:"Matched anywhere in a stack's name; anchor it with ^ and $."`
-	regionFlag
-	OlderThan duration `placeholder:"TIME" help:"Only stacks at least this old, such as 12h or 7d."`
-	Limit     int      `placeholder:"N" help:"Delete at most N stacks."`
-	DryRun    bool     `help:"List the stacks, and delete none."`
-	Yes       bool     `short:"y" help:"Go ahead without asking."`
-	Parallel  int      `placeholder:"N" help:"Work on at most N stacks at once."`
-	pollFlag
-}
-
-func (*cleanupCommand) examples() []string {
-	return []string{"kloi cleanup '^pr-[0-9]+-' --older-than 7d --dry-run"}
-}
-
-func (c *cleanupCommand) run(s *session) error {
-	p, err := s.open(c.Poll)
-	if err != nil {
-		return err
-	}
-	sweep := project.Sweep{Pattern: c.Pattern, Region: c.Region, OlderThan: time.Duration(c.OlderThan), Limit: c.Limit, DryRun: c.DryRun}
-	shown := view.PlanOptions{Destroy: true}
-	if c.DryRun {
-		var blocked error
-		_, err := p.Cleanup(s.ctx, sweep, project.Run{Show: func(plan *planner.Plan) {
-			s.view.Plan(plan, shown)
-			blocked = blockedError(plan)
-		}})
-		return cmp.Or(blocked, err)
-	}
-	return s.carryOut(runFlags{Yes: c.Yes, Parallel: c.Parallel}, shown, s.approveDeletion, func(run project.Run) (*executor.Report, error) {
-		return p.Cleanup(s.ctx, sweep, run)
-	})
 }

@@ -37,11 +37,14 @@ func (c *statusCommand) run(s *session) error {
 	if err != nil {
 		return err
 	}
-	var absent []string
+	var absent, unchecked []string
 	drifted := false
 	for _, stack := range stacks {
 		if stack.Status == "" && len(c.Stacks) > 0 {
 			absent = append(absent, stack.ID)
+		}
+		if stack.Status != "" && !stack.DriftChecked {
+			unchecked = append(unchecked, fmt.Sprintf("%s (%s)", stack.ID, stack.Status))
 		}
 		drifted = drifted || len(stack.Drift) > 0
 	}
@@ -50,6 +53,8 @@ func (c *statusCommand) run(s *session) error {
 		return fmt.Errorf("not deployed: %s", strings.Join(absent, ", "))
 	case drifted && c.DetailedExitcode:
 		return exitPending
+	case len(unchecked) > 0 && c.DetailedExitcode:
+		return fmt.Errorf("drift cannot be checked in the status of %s; try again once that is healthy", strings.Join(unchecked, ", "))
 	}
 	return nil
 }

@@ -27,7 +27,13 @@ func (l *commandLine) explain(err error) error {
 		return fmt.Errorf("too many arguments; the form is `%s`", synopsis(l.node))
 	}
 	for _, flag := range flagsOf(l.node) {
-		if strings.HasPrefix(said, "--"+flag.Name+": expected") && !flag.IsBool() {
+		switch {
+		case !strings.HasPrefix(said, "--"+flag.Name+": expected") || flag.IsBool():
+		case flag.PlaceHolder == "N":
+			return fmt.Errorf("--%[1]s needs a whole number, as in --%[1]s 4", flag.Name)
+		case flag.Name == "format":
+			return fmt.Errorf("--format needs one of %s", strings.Join(formatsOf(l.node), ", "))
+		default:
 			return fmt.Errorf("--%[1]s needs a value, as in --%[1]s %[2]s", flag.Name, flag.PlaceHolder)
 		}
 	}

@@ -21,6 +21,8 @@ type commandLine struct {
 	node *kong.Node
 	// flags names those that were given, in order.
 	flags []string
+	// arguments are the words that are neither the command nor a flag's.
+	arguments []string
 }
 
 // parse returns as much as it understood, even with an error.
@@ -43,6 +45,7 @@ func parse(args []string) (*commandLine, error) {
 			values = append(values, step.Flag.Value)
 		} else if step.Positional != nil {
 			values = append(values, step.Positional)
+			line.arguments = append(line.arguments, textsOf(step.Positional)...)
 		}
 	}
 
@@ -109,18 +112,10 @@ func checkValue(value *kong.Value) error {
 	if value.Flag != nil {
 		name = "--" + value.Name
 	}
-	var texts []string
-	switch target := value.Target; target.Kind() {
-	case reflect.String:
-		texts = []string{target.String()}
-	case reflect.Slice:
-		texts = target.Interface().([]string)
-	case reflect.Int:
-		if target.Int() < 1 {
-			return fmt.Errorf("%s must be 1 or more; leave it out for no limit", name)
-		}
+	if value.Target.Kind() == reflect.Int && value.Target.Int() < 1 {
+		return fmt.Errorf("%s must be 1 or more; leave it out for no limit", name)
 	}
-	for _, text := range texts {
+	for _, text := range textsOf(value) {
 		if strings.TrimSpace(text) == "" {
 			return fmt.Errorf("%s is empty; give it a value or leave it out", name)
 		}
@@ -130,6 +125,14 @@ func checkValue(value *kong.Value) error {
 		}
 	}
 	return nil
+}
+
+func textsOf(value *kong.Value) []string {
+	if value.Target.Kind() == reflect.String {
+		return []string{value.Target.String()}
+	}
+	texts, _ := value.Target.Interface().([]string)
+	return texts
 }
 
 func (l *commandLine) given(flag string) bool { return slices.Contains(l.flags, flag) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/kloi/kloi/cmd/internal/view"
 	"github.com/kloi/kloi/planner"
@@ -75,7 +76,7 @@ func (c *planCommand) check(line *commandLine) error {
 		c.checkNames(),
 		line.require("destroy", "with-dependents", "retain", "from-state"),
 		line.refuse("destroy", "it is about applying", append(selectionFlagNames(), "verify", "out")...),
-		line.refuse("no-refresh", "it needs AWS", "verify"),
+		line.refuse("no-refresh", "it needs the live stacks", "verify", "out"),
 		c.removal().checkRemoval(line, c.Stacks),
 	)
 }
@@ -100,7 +101,7 @@ func (c *planCommand) run(s *session) error {
 	s.view.Plan(plan, shown)
 	switch blocked := blockedError(plan); {
 	case blocked != nil && c.Out != "":
-		return fmt.Errorf("%w, so the plan was not saved", blocked)
+		return fmt.Errorf("%w\nthe plan was not saved", blocked)
 	case blocked != nil || err != nil:
 		return cmp.Or(blocked, err)
 	case c.Out != "":
@@ -112,19 +113,16 @@ func (c *planCommand) run(s *session) error {
 	return nil
 }
 
-// blockedError is short because the plan, which has been shown, gives the causes.
+// blockedError repeats only the first cause: the plan has given them all, but
+// perhaps to a file.
 func blockedError(plan *planner.Plan) error {
-	var ids []string
-	for _, stack := range plan.Stacks {
-		if stack.Action == planner.Blocked {
-			ids = append(ids, stack.ID)
-		}
-	}
-	switch len(ids) {
-	case 0:
+	err := plan.Err()
+	if err == nil {
 		return nil
-	case 1:
-		return fmt.Errorf("%s is blocked", ids[0])
 	}
-	return fmt.Errorf("%d stacks are blocked", len(ids))
+	first, _, more := strings.Cut(err.Error(), "\n")
+	if more {
+		first += "\nthe plan gives the other causes"
+	}
+	return errors.New(first)
 }

@@ -44,11 +44,16 @@ func (s *session) carryOut(flags runFlags, shown view.PlanOptions, approve appro
 	}
 	report, err := start(run)
 	progress.Close()
+	if report != nil {
+		for i, stack := range report.Stacks {
+			report.Stacks[i].Next = s.line.withTarget(stack.Next)
+		}
+	}
 	s.view.Report(report)
 
 	switch {
 	case report == nil && blocked != nil:
-		return fmt.Errorf("%w; nothing was changed", blocked)
+		return fmt.Errorf("%w\nnothing was changed", blocked)
 	case err == project.ErrIncomplete: //nolint:errorlint // joined to another error, it has more to say than the report
 		return exitFailure
 	}

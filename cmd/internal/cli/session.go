@@ -13,11 +13,10 @@ import (
 	"time"
 
 	"github.com/kloi/kloi/cmd/internal/view"
+	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/runtime/config"
 	"github.com/kloi/kloi/runtime/project"
 )
-
-const defaultConfig = "config.star"
 
 // session is one run of one command.
 type session struct {
@@ -46,7 +45,14 @@ func (s *session) run() error {
 		return s.print(help(s.line.root, s.line.node))
 	}
 	slog.SetDefault(slog.New(s.logHandler()))
-	return commandOf(s.line.node).run(s)
+	err := commandOf(s.line.node).run(s)
+	if _, said := errors.AsType[exitCode](err); err == nil || said {
+		return err
+	}
+	if errors.Is(err, context.Canceled) && s.ctx.Err() != nil && !errors.Is(err, providers.ErrUnknownOutcome) {
+		return view.ErrInterrupted
+	}
+	return s.line.advise(err)
 }
 
 // print writes text of kloi's own, which has no other format.
@@ -104,7 +110,7 @@ func (s *session) askMFA(serial string) (string, error) {
 func (f sharedFlags) projectOptions(getenv func(string) string) project.Options {
 	options := project.Options{
 		Config: config.Options{
-			Source:    cmp.Or(configVariable(getenv), strings.TrimSpace(f.Config), defaultConfig),
+			Source:    cmp.Or(configVariable(getenv), strings.TrimSpace(f.Config)),
 			Workspace: f.Workspace,
 			Vars:      map[string]string{},
 			Params:    overrides(f.Param),

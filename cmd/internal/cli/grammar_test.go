@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+)
+
+func helpScreens(t *testing.T) map[string]string {
+	line, err := parse(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	screens := map[string]string{"kloi": help(line.root, nil), flagsTopic: sharedHelp(line.root)}
+	for _, node := range line.root.Children {
+		screens[node.Name] = help(line.root, node)
+	}
+	return screens
+}
+
+func TestHelpFitsAScreen(t *testing.T) {
+	for name, screen := range helpScreens(t) {
+		lines := strings.Split(strings.TrimSuffix(screen, "\n"), "\n")
+		if len(lines) > 24 {
+			t.Errorf("%s: %d lines", name, len(lines))
+		}
+		for _, line := range lines {
+			if len(line) > 100 {
+				t.Errorf("%s: %d columns: %s", name, len(line), line)
+			}
+		}
+	}
+}
+
+func TestExamplesInHelpAreValid(t *testing.T) {
+	example := regexp.MustCompile(`(?m)^(?:Example:| {8}) kloi ([^|>&\n]*)`)
+	for name, screen := range helpScreens(t) {
+		matches := example.FindAllStringSubmatch(screen, -1)
+		if len(matches) == 0 {
+			t.Errorf("%s has no example", name)
+		}
+		for _, match := range matches {
+			if _, err := parse(strings.Fields(match[1])); err != nil {
+				t.Errorf("kloi %s: %v", match[1], err)
+			}
+		}
+	}
+}
+
+func TestReferenceNamesEveryCommandAndFlag(t *testing.T) {
+	reference, err := os.ReadFile("../../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	line, _ := parse(nil)
+	for _, node := range line.root.Children {
+		names := []string{node.Name}
+		for _, flag := range flagsOf(node) {
+			names = append(names, "--"+flag.Name)
+		}
+		for _, name := range names {
+			if !regexp.MustCompile("`(kloi )?" + name + "[` ]").Match(reference) {
+				t.Errorf("the reference lacks %s, of %s", name, node.Name)
+			}
+		}
+	}
+}
+
+func TestDuration(t *testing.T) {
+	for text, want := range map[string]time.Duration{"0": 0, "90s": 90 * time.Second, "1h30m": 90 * time.Minute, "7d": 168 * time.Hour} {
+		var got duration
+		if err := got.UnmarshalText([]byte(text)); err != nil || time.Duration(got) != want {
+			t.Errorf("%s gives %v, %v", text, time.Duration(got), err)
+		}
+	}
+	for _, text := range []string{"", "30", "d", "-1d", "-1h", "1w", "999999999d"} {
+		if new(duration).UnmarshalText([]byte(text)) == nil {
+			t.Errorf("%q is accepted", text)
+		}
+	}
+}
