@@ -148,6 +148,7 @@ func (e *callError) readAnswer() {
 	case "InvalidChangeSetStatus", "OperationInProgressException":
 		e.kind = providers.ErrBusy
 	case "ValidationError":
+		e.kind = providers.ErrInvalid
 		switch {
 		case strings.HasPrefix(e.message, "Stack") && strings.HasSuffix(strings.TrimRight(e.message, ". "), " does not exist"):
 			e.kind = providers.ErrNotFound

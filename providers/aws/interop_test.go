@@ -44,7 +44,7 @@ func startMoto(t *testing.T) {
 	t.Fatal("moto did not start")
 }
 
-func TestAgainstMoto(t *testing.T) {
+func TestInteropWithMoto(t *testing.T) {
 	startMoto(t)
 	ctx := t.Context()
 	cfg := must(config.LoadDefaultConfig(ctx, config.WithRegion("us-east-1")))

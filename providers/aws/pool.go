@@ -165,7 +165,7 @@ func (p *Pool) DefaultRegion(ctx context.Context, credentials stack.Credentials)
 		return "", err
 	}
 	if config.Region == "" {
-		return "", errors.New("no region is set: give one in the config, or set AWS_REGION")
+		return "", errors.New("no region is set; pass --region, or set AWS_REGION")
 	}
 	return config.Region, nil
 }

@@ -116,7 +116,7 @@ func TestOnlyTheServiceSaysThatAStackIsAbsent(t *testing.T) {
 		calls  int
 	}{
 		"absent":      {invalid("Stack with id app does not exist"), providers.ErrNotFound, "does not exist", 1},
-		"other thing": {invalid("S3 error: The specified bucket does not exist"), nil, "S3 error", 1},
+		"other thing": {invalid("S3 error: The specified bucket does not exist"), providers.ErrInvalid, "S3 error", 1},
 		"denied":      {denied(), providers.ErrDenied, "DescribeStacks app: User is not authorized", 1},
 		"expired":     {refuse(403, "ExpiredToken", "expired"), providers.ErrCredentials, "renew", 2},
 		"wrong key":   {refuse(403, "InvalidClientTokenId", "invalid."), providers.ErrCredentials, "check the credentials", 1},
