@@ -39,6 +39,8 @@ type job struct {
 	// busy holds the resources under way, oldest first.
 	busy []string
 	done int
+	// between says that an operation has ended. Another may follow, counted afresh.
+	between bool
 	// phase replaces the verb once the stack rolls back or cleans up.
 	phase string
 	// aside is an upload or a hook, while that is the latest news.
@@ -77,7 +79,9 @@ func (b *board) record(event executor.Event) bool {
 			}
 		}
 	case executor.Waiting:
-		b.start(b.job(e.ID))
+		j := b.job(e.ID)
+		j.phase = "waiting"
+		b.start(j)
 	case executor.Started:
 		j := b.job(e.ID)
 		j.verb, j.expected = stackLook(e.Action).verb, e.Resources
@@ -108,12 +112,16 @@ func (b *board) progress(j *job, e providers.Event) bool {
 	if j.result == "" {
 		b.start(j)
 	}
+	if j.between {
+		j.forget()
+	}
 	if e.OfStack {
 		switch {
-		case !e.Status.Busy() && j.verb == "waiting":
-			b.rest(j) // no Finished follows an operation that another run began
-		case e.Status == providers.DeleteComplete:
-			j.forget() // a create may follow
+		case !e.Status.Busy():
+			j.between, j.busy = true, nil
+			if j.verb == "waiting" {
+				b.rest(j) // no Finished follows a wait that comes before the plan
+			}
 		case rollingBack(e.Status):
 			j.phase = "rolling back"
 		case e.Status == providers.UpdateCleanup:
@@ -137,7 +145,7 @@ func (b *board) progress(j *job, e providers.Event) bool {
 
 func (j *job) forget() {
 	clear(j.statuses)
-	j.busy, j.done, j.phase = nil, 0, ""
+	j.busy, j.done, j.phase, j.between = nil, 0, "", false
 }
 
 // total grows if more resources are worked on than were expected.

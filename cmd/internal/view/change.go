@@ -36,10 +36,7 @@ func drawChange(p *page, indent int, c planner.Change, fresh bool) {
 		return
 	}
 
-	if hasAfter {
-		after = span{}
-	}
-	p.item(indent, mark, key, after, effect)
+	p.item(indent, mark, key, effect)
 	indent += 4
 	var hunks []string
 	if blocks {
@@ -47,6 +44,9 @@ func drawChange(p *page, indent int, c planner.Change, fresh bool) {
 	}
 	if len(hunks) > 0 {
 		drawHunks(p, indent, withoutRanges(hunks))
+		if !hasAfter && after.text != "" {
+			p.item(indent, good.of("+"), after)
+		}
 		return
 	}
 	// One line each, or a difference that a line diff ignores, such as a final newline.

@@ -91,7 +91,7 @@ func samplePlan(say func(string) string) *planner.Plan {
 				ID: say("Subnet"), Type: say("AWS::EC2::Subnet"), Action: template.Replace,
 				Why: say("CidrBlock changes"), Properties: []planner.Change{cidr},
 			}},
-			Outputs: []planner.Change{{Key: say("Subnet"), Before: new(say("subnet-0a1")), Unknown: true, Cause: say("Subnet is replaced")}},
+			Outputs: []planner.Change{{Key: say("Subnet"), Before: new(say("subnet-0a1")), Unknown: true, Cause: say("vpc.Subnet, which is replaced because CidrBlock changes")}},
 		}),
 		stack("db", planner.Update, 1, planner.Stack{
 			DependsOn:  []string{say("vpc")},
@@ -100,7 +100,7 @@ func samplePlan(say func(string) string) *planner.Plan {
 			Resources: []planner.Resource{
 				{
 					ID: say("Db"), Type: say("AWS::RDS::DBInstance"), Action: template.Replace, DataLoss: true, Why: cause,
-					Properties: []planner.Change{{Key: say("DBSubnetGroupName"), Before: new(say("group-1")), Unknown: true, Cause: cause, Replaces: template.Always}},
+					Properties: []planner.Change{{Key: say("DBSubnetGroupName"), Before: new(say("group-1")), Unknown: true, Cause: say("vpc.Subnet"), Replaces: template.Always}},
 				},
 				{ID: say("Cache"), Type: say("AWS::ElastiCache::CacheCluster"), Action: template.MayReplace, DataLoss: true, Why: say("Port changes")},
 				{ID: say("Logs"), Type: say("AWS::S3::Bucket"), Action: template.Remove, Kept: true},
@@ -118,6 +118,7 @@ func samplePlan(say func(string) string) *planner.Plan {
 					twice("UserData", script, "nginx", "httpd"),
 					twice("Policy", policy, "s3:ListBucket", "s3:PutObject"),
 					twice("Source", url, "v1", "v2"),
+					{Key: say("Hosts"), Before: new(say("a\nb")), Unknown: true, Cause: say("db.Db, which is replaced")},
 					edit("Motd", "one\ntwo", "one\ntwo\n"),
 				},
 			}},
@@ -127,7 +128,7 @@ func samplePlan(say func(string) string) *planner.Plan {
 			Parameters: []planner.Change{{Key: say("DbId"), Unknown: true}, {Key: say("Limit"), After: new(say("80"))}},
 			Resources:  many, Outputs: []planner.Change{{Key: say("Topic"), Unknown: true}},
 		}),
-		stack("retry", planner.Recreate, 2, planner.Stack{Resources: many[:1]}),
+		stack("retry", planner.Recreate, 2, planner.Stack{Status: providers.RollbackComplete, Resources: many[:1]}),
 		stack("old", planner.Orphan, 0, planner.Stack{}),
 	}, Unselected: []planner.Note{{ID: say("web"), Text: say("takes an output of db and is left stale")}}}
 }

@@ -103,7 +103,7 @@ func (b *board) runningRow(j *job, nameWidth, width int) []span {
 		nameCell(strong, j.id, nameWidth),
 		look.of(strings.Repeat("█", filled) + strings.Repeat("░", cells-filled)),
 		plain.of(fmt.Sprintf("%5s", counted)),
-		faint.of(fmt.Sprintf("%5s", took(elapsed))),
+		faint.of(fmt.Sprintf("%5s", took(elapsed.Truncate(frameInterval)))),
 		plain.of(doing),
 	}
 }
@@ -124,5 +124,5 @@ func (b *board) footer(results tally[executor.Result], queued int) []span {
 	if queued > 0 {
 		spans = append(spans, plain.of(fmt.Sprintf("%d queued,", queued)))
 	}
-	return append(spans, plain.of(took(b.now().Sub(b.began))))
+	return append(spans, plain.of(took(b.now().Sub(b.began).Truncate(frameInterval))))
 }

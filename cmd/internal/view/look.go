@@ -36,7 +36,7 @@ func stackLook(action planner.Action) look {
 	case planner.Orphan:
 		return look{"*", caution, "orphaned", "waiting"}
 	}
-	return look{"=", plain, "unchanged", "running"}
+	return look{"=", plain, "unchanged", "finishing"}
 }
 
 func resourceLook(action template.Action) look {

@@ -18,6 +18,9 @@ func place(s *planner.Stack, withTarget bool) string {
 	if s.Name != s.ID && s.Name != "" {
 		parts = append(parts, "named "+s.Name)
 	}
+	if s.Status != "" && !s.Status.Healthy() {
+		parts = append(parts, "now "+string(s.Status))
+	}
 	if withTarget {
 		parts = append(parts, strings.TrimSpace(s.Account+" "+s.Region))
 	}
@@ -80,9 +83,15 @@ func drawChanges(p *page, title string, changes []planner.Change, fresh bool) {
 	for _, change := range changes {
 		drawChange(p, 6, change, fresh)
 		if change.Cause != "" && !fresh {
-			p.line(10, faint.of(change.Cause))
+			p.line(10, faint.of("from "+change.Cause))
 		}
 	}
+}
+
+// source is the first link of a cause. The rest stands with that resource.
+func source(cause string) string {
+	first, _, _ := strings.Cut(cause, ", which ")
+	return first
 }
 
 // drawResources lists resources. Where many are simply added, or go with their
@@ -146,7 +155,7 @@ func drawResource(p *page, r planner.Resource, deleting bool) {
 	for _, property := range r.Properties {
 		drawChange(p, 10, property, r.Action == template.Add)
 		if !strings.Contains(r.Why, property.Cause) {
-			p.line(14, faint.of(property.Cause))
+			p.line(14, faint.of("from "+source(property.Cause)))
 		}
 	}
 }

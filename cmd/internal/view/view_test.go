@@ -12,7 +12,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
 	"github.com/kloi/kloi/runtime/executor"
 )
@@ -40,6 +43,43 @@ func TestNarrowPlanKeepsFlagsWhole(t *testing.T) {
 	golden(t, "plan-60.txt", p.String())
 	if !strings.Contains(p.String(), "--allow-data-loss db.Cache") {
 		t.Error("the flag was broken across lines")
+	}
+}
+
+func TestColourAddsNoMeaning(t *testing.T) {
+	for name, show := range samples(asIs) {
+		var coloured bytes.Buffer
+		show(New(Options{Stdout: &coloured, Stderr: &coloured, Environ: []string{"CLICOLOR_FORCE=1"}, Now: func() time.Time { return at(0) }}))
+		if stdout, stderr := capture(Text, show); ansi.Strip(coloured.String()) != stdout+stderr || !strings.Contains(coloured.String(), "\x1b[") {
+			t.Errorf("%s:\n%q", name, &coloured)
+		}
+	}
+}
+
+func TestTheCauseStaysOnTheScreen(t *testing.T) {
+	report := &executor.Report{Stacks: []executor.Stack{{ID: "db", Result: executor.Failed, Error: "quota exceeded"}}}
+	for i := range 100 {
+		report.Stacks = append(report.Stacks,
+			executor.Stack{ID: fmt.Sprint("a", i), Result: executor.Unknown, Error: "interrupted", Next: "run it again"},
+			executor.Stack{ID: fmt.Sprint("b", i), Result: executor.Skipped, Error: fmt.Sprint("it waits for a", i)})
+	}
+	_, stderr := capture(Text, func(v *View) { v.Report(report) })
+	if strings.Count(stderr, "\n") > 20 || !strings.Contains(stderr, "a98, a99: interrupted") || !strings.Contains(stderr, "b12 and 87 more") {
+		t.Errorf("got:\n%s", stderr)
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	queue := []planner.Resource{{ID: "Queue", Action: template.Modify}}
+	for want, s := range map[string]*planner.Stack{
+		"verdict: the same":            {Action: planner.Update, Resources: queue, Verdict: &planner.Verdict{Changes: true, Resources: queue}},
+		"verdict: no changes":          {Action: planner.Update, Resources: queue, Verdict: &planner.Verdict{}},
+		"AWS: no change  kloi: modify": {Action: planner.Update, Resources: queue, Verdict: &planner.Verdict{Changes: true}},
+		"AWS: modify  kloi: no change": {Action: planner.Unchanged, Verdict: &planner.Verdict{Changes: true, Resources: queue}},
+	} {
+		if got, _ := capture(Text, func(v *View) { v.Plan(&planner.Plan{Stacks: []*planner.Stack{s}}, PlanOptions{}) }); !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%s", want, got)
+		}
 	}
 }
 
@@ -154,6 +194,25 @@ func TestPlainProgressBreaksALongSilence(t *testing.T) {
 			t.Errorf("got:\n%s", got)
 		}
 	})
+}
+
+func TestAnotherRunsOperationIsNotCountedAsOurs(t *testing.T) {
+	b := &board{now: func() time.Time { return at(0) }}
+	for _, step := range []struct {
+		event executor.Event
+		want  string
+	}{
+		{executor.Started{ID: "db", Action: planner.Update, Resources: 2}, "0/2   0ms updating"},
+		{executor.Waiting{ID: "db"}, "waiting"},
+		{executor.Progress{ID: "db", Event: providers.Event{Resource: "Theirs", Status: providers.UpdateComplete}}, "waiting"},
+		{executor.Progress{ID: "db", Event: providers.Event{OfStack: true, Status: providers.UpdateComplete}}, "db"},
+		{executor.Progress{ID: "db", Event: providers.Event{Resource: "Ours", Status: providers.UpdateInProgress}}, "0/2   0ms updating Ours"},
+	} {
+		b.record(step.event)
+		if row := ansi.Strip(b.frame(100, 10)[0]); !strings.Contains(row, step.want) {
+			t.Errorf("after %+v: %s", step.event, row)
+		}
+	}
 }
 
 // largePlan has stacks of twenty edited resources, every nth with a lost table.

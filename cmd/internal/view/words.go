@@ -77,12 +77,14 @@ func (t targets) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// took gives a duration as 0.4s, 42s, 3m05s or 1h02m.
+// took gives a duration as 80ms, 1.4s, 42s, 3m05s or 1h02m.
 func took(d time.Duration) string {
 	seconds := int(d.Seconds())
 	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", max(0, d.Milliseconds()))
 	case d < 10*time.Second:
-		return fmt.Sprintf("%.1fs", max(0, d).Truncate(100*time.Millisecond).Seconds())
+		return fmt.Sprintf("%.1fs", d.Truncate(100*time.Millisecond).Seconds())
 	case d < time.Minute:
 		return fmt.Sprintf("%ds", seconds)
 	case d < time.Hour:
