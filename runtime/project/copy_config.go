@@ -9,8 +9,12 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// noEchoMask is what AWS gives back for a NoEcho parameter.
-const noEchoMask = "****"
+const (
+	// noEchoMask is what AWS gives back for a NoEcho parameter.
+	noEchoMask = "****"
+	// minTellingValue is the length below which values are equal by chance.
+	minTellingValue = 10
+)
 
 // copiedConfig writes the Starlark for stacks. All that comes from AWS is
 // quoted or reduced to an identifier, so none of it can become code.
@@ -22,7 +26,7 @@ func copiedConfig(stacks []*copiedStack, account, region string) string {
 	for _, s := range stacks {
 		variable := starlarkName(s.Name)
 		fmt.Fprintf(&config, "\n%s = stacks.new(\n", variable)
-		for _, argument := range s.arguments() {
+		for _, argument := range s.arguments(stacks) {
 			fmt.Fprintf(&config, "    %s,\n", argument)
 		}
 		fmt.Fprintf(&config, ")\nstacks.add(%s)\n", variable)
@@ -30,7 +34,7 @@ func copiedConfig(stacks []*copiedStack, account, region string) string {
 	return config.String()
 }
 
-func (s *copiedStack) arguments() []string {
+func (s *copiedStack) arguments(others []*copiedStack) []string {
 	arguments := []string{"name = " + starlarkText(s.Name), "template = os.open(" + starlarkText(s.file) + ")"}
 	add := func(name string, present bool, value string) {
 		if present {
@@ -39,15 +43,15 @@ func (s *copiedStack) arguments() []string {
 	}
 	parameters := map[string]string{}
 	for key, value := range s.Parameters {
-		parameters[key] = starlarkText(value)
+		parameters[key] = starlarkText(value) + "," + s.sourceRemark(value, others)
 		if s.hides(key) {
-			parameters[key] = "kloi.previous()"
+			parameters[key] = "kloi.previous(),"
 		}
 	}
 	tags := map[string]string{}
 	for key, value := range s.Tags {
 		if !strings.HasPrefix(key, "aws:") { // AWS's own, which cannot be set
-			tags[key] = starlarkText(value)
+			tags[key] = starlarkText(value) + ","
 		}
 	}
 	capabilities := s.Capabilities
@@ -64,6 +68,26 @@ func (s *copiedStack) arguments() []string {
 	add("termination_protection", s.Protected != nil && *s.Protected, "True")
 	add("stack_policy", s.policy != "", starlarkText(s.policy))
 	return arguments
+}
+
+// sourceRemark points out a value that looks to have been another stack's
+// output. It is only a comment, since AWS keeps no record of such a link.
+func (s *copiedStack) sourceRemark(value string, others []*copiedStack) string {
+	if len(value) < minTellingValue {
+		return ""
+	}
+	for _, other := range others {
+		source := ""
+		for key, output := range other.Outputs {
+			if output.Value == value && other != s && (source == "" || key < source) {
+				source = key
+			}
+		}
+		if source != "" {
+			return fmt.Sprintf("  # perhaps %s.output(%s)", starlarkName(other.Name), starlarkText(source))
+		}
+	}
+	return ""
 }
 
 // hides goes by the template where it can, since not every service masks.
@@ -86,11 +110,11 @@ func starlarkList(texts []string) string {
 	return "[" + strings.Join(items, ", ") + "]"
 }
 
-// starlarkDict takes values that are already Starlark.
+// starlarkDict takes values that are already Starlark, each with its comma.
 func starlarkDict(entries map[string]string) string {
 	var dict strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		fmt.Fprintf(&dict, "        %s: %s,\n", starlarkText(key), entries[key])
+		fmt.Fprintf(&dict, "        %s: %s\n", starlarkText(key), entries[key])
 	}
 	return "{\n" + dict.String() + "    }"
 }

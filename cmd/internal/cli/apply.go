@@ -48,7 +48,7 @@ func (c *applyCommand) run(s *session) error {
 	})
 }
 
-func (s *session) approveApply(plan *planner.Plan, unconsented []planner.Loss) (project.Approval, error) {
+func (s *session) approveApply(_ *planner.Plan, unconsented []planner.Loss) (project.Approval, error) {
 	if !s.view.Interactive() {
 		return project.Approval{OnlyAdditions: true}, nil
 	}

@@ -64,17 +64,18 @@ func run(w world) int {
 		err = s.run()
 	}
 
+	closeErr := s.closeProject() // first, so that an error is the last thing said
 	var code exitCode
 	if err != nil && !errors.As(err, &code) {
 		s.view.Error(err)
 		code = exitFailure
 	}
-	if err := s.closeProject(); err != nil {
-		s.view.Error(err)
+	if closeErr != nil {
+		s.view.Error(closeErr)
 		code = exitFailure
 	}
 	if err := s.view.Close(); err != nil {
-		fmt.Fprintln(w.stderr, "Error: cannot write the result:", err)
+		fmt.Fprintln(w.stderr, "Error:", err)
 		// The exit code of a run that changes stacks is theirs alone.
 		if !line.changesStacks() {
 			code = exitFailure

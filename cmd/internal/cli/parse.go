@@ -40,6 +40,9 @@ func parse(args []string) (*commandLine, error) {
 	line.sharedFlags, line.node = g.Shared, trace.Selected()
 	var values []*kong.Value
 	for _, step := range trace.Path {
+		if step.Flag != nil && step.Flag.IsBool() && !step.Flag.Target.Bool() {
+			continue // --local=false is as good as left out
+		}
 		if step.Flag != nil {
 			line.flags = append(line.flags, step.Flag.Name)
 			values = append(values, step.Flag.Value)

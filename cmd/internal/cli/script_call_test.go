@@ -77,7 +77,8 @@ func (o outsider) call(action string, fields map[string]string) *httptest.Respon
 	if prefix, rest, ok := strings.Cut(action, ":"); ok {
 		name, action = prefix, rest
 	}
-	method, target, body := http.MethodPost, "/", ""
+	method, target := http.MethodPost, "/"
+	var body string
 	header := http.Header{}
 	switch name {
 	case "s3":
