@@ -131,7 +131,7 @@ func (t *txn) executeChangeSet(c *wire.Call) (any, error) {
 		return nil, notRunnable("execution status", string(set.Execution))
 	}
 	w := t.workflow(s)
-	_, err = w.once(c, func(string) error {
+	_, err = w.once(c, func() error {
 		if set.Failure != "" {
 			return notRunnable("status", set.status())
 		} else if set.Execution != available {

@@ -10,15 +10,16 @@ import (
 
 // shownResource has the fields of AWS's three views of a resource.
 type shownResource struct {
-	StackID                         string `xml:"StackId,omitempty"`
-	StackName                       string `xml:",omitempty"`
-	LogicalID                       string `xml:"LogicalResourceId"`
-	PhysicalID                      string `xml:"PhysicalResourceId,omitempty"`
-	ResourceType                    string
-	ResourceStatus                  providers.Status
-	ResourceStatusReason, Metadata  string `xml:",omitempty"`
-	Timestamp, LastUpdatedTimestamp wire.Time
-	Drift                           string `xml:"DriftInformation>StackResourceDriftStatus"`
+	StackID                        string `xml:"StackId,omitempty" json:"StackId"`
+	StackName                      string `xml:",omitempty"`
+	LogicalID                      string `xml:"LogicalResourceId" json:"LogicalResourceId"`
+	PhysicalID                     string `xml:"PhysicalResourceId,omitempty" json:"PhysicalResourceId"`
+	ResourceType                   string
+	ResourceStatus                 providers.Status
+	ResourceStatusReason, Metadata string    `xml:",omitempty"`
+	Timestamp                      wire.Time `json:"-"`
+	LastUpdatedTimestamp           wire.Time
+	Drift                          string `xml:"DriftInformation>StackResourceDriftStatus" json:"-"`
 }
 
 func (r *resource) shown() shownResource {

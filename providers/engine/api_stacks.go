@@ -34,7 +34,7 @@ func failureHandling(c *wire.Call, onFailure string) (disableRollback bool, work
 		return false, work, violation(onFailure, "onFailure", "satisfy enum value set: [DO_NOTHING, ROLLBACK, DELETE]")
 	}
 	work = operation{
-		Token: c.Form.Get("ClientRequestToken"), DeleteOnFailure: onFailure == "DELETE", RetainExceptOnCreate: c.Form.Bool("RetainExceptOnCreate"),
+		Token: tokenOf(c), DeleteOnFailure: onFailure == "DELETE", RetainExceptOnCreate: c.Form.Bool("RetainExceptOnCreate"),
 	}
 	return c.Form.Bool("DisableRollback") || onFailure == "DO_NOTHING", work, nil
 }
@@ -44,7 +44,7 @@ func (t *txn) createStack(c *wire.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.once(c, func(string) error {
+	return w.once(c, func() error {
 		if !w.isEmpty() {
 			return conflict("AlreadyExistsException", "Stack [%s] already exists", w.Name)
 		}
@@ -98,7 +98,7 @@ func (t *txn) updateStack(c *wire.Call) (any, error) {
 		return nil, err
 	}
 	w := t.workflow(s)
-	return w.once(c, func(string) error {
+	return w.once(c, func() error {
 		disableRollback, work, err := failureHandling(c, "")
 		if err = cmp.Or(err, w.checkUpdatable(disableRollback)); err != nil {
 			return err
@@ -134,8 +134,8 @@ func (t *txn) deleteStack(c *wire.Call) (any, error) {
 		return nil, err
 	}
 	w := t.workflow(s)
-	_, err = w.once(c, func(token string) error {
-		work := operation{Token: token, Spare: c.Form.List("RetainResources"), Force: c.Form.Get("DeletionMode") == "FORCE_DELETE_STACK"}
+	_, err = w.once(c, func() error {
+		work := operation{Token: tokenOf(c), Spare: c.Form.List("RetainResources"), Force: c.Form.Get("DeletionMode") == "FORCE_DELETE_STACK"}
 		root := cmp.Or(t.stackByID(w.RootID), s)
 		switch {
 		case w.Status == providers.DeleteInProgress:
@@ -166,7 +166,7 @@ func (t *txn) redirect(c *wire.Call, kind operationType, from ...providers.Statu
 	if err != nil {
 		return nil, err
 	}
-	return w.once(c, func(token string) error {
+	return w.once(c, func() error {
 		if !slices.Contains(from, w.Status) {
 			return wire.Invalid("%s cannot be called from current stack status", c.Action)
 		}
@@ -174,7 +174,7 @@ func (t *txn) redirect(c *wire.Call, kind operationType, from ...providers.Statu
 			return wire.Invalid("%s cannot be called on a nested stack; call it on the root stack %s", c.Action, w.RootID)
 		}
 		work := operation{
-			Token: token, Spare: c.Form.List("ResourcesToSkip"), Force: c.Form.Bool("ForceRollback"),
+			Token: tokenOf(c), Spare: c.Form.List("ResourcesToSkip"), Force: c.Form.Bool("ForceRollback"),
 			RetainExceptOnCreate: w.Work.RetainExceptOnCreate || c.Form.Bool("RetainExceptOnCreate"),
 			DeleteOnFailure:      c.Action == "RollbackStack",
 		}

@@ -77,6 +77,11 @@ func (w *workflow) unsupported(evaluated *template.Evaluated, path string) (faul
 		if err := w.options.Driver.Check(r.Type, r.Properties); err != nil {
 			faults = append(faults, path+r.ID+": "+err.Error())
 		}
+		// The reference would reach the cloud as text, and become a password that anyone can read in the template.
+		written := strings.Join(secretTexts([]string{r.Properties.String()}, r.Properties), " ")
+		if strings.Contains(written, "{{resolve:secretsmanager:") || strings.Contains(written, "{{resolve:ssm-secure:") {
+			faults = append(faults, path+r.ID+": secretsmanager and ssm-secure references are not supported; pass a NoEcho parameter")
+		}
 	}
 	return faults
 }

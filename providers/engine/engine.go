@@ -57,10 +57,10 @@ func Open(path string, options Options) (*Engine, error) {
 	}
 	e := &Engine{
 		options: options, db: db, jobs: map[string]context.CancelFunc{},
+		simulation: options.Simulation, limiters: map[wire.Scope]*rate.Limiter{},
 		calls: Calls{ByAction: map[string]int{}}, standIns: map[string]bool{},
 	}
 	e.life, e.stop = context.WithCancel(context.Background())
-	e.Simulate(options.Simulation)
 	err = db.View(func(tx *store.Tx) error {
 		var stored identity
 		if tx.Get(identityKey, &stored) && stored.Real != hasDriver {
@@ -112,6 +112,8 @@ func (e *Engine) Close() error {
 
 // Simulate replaces the simulation, for the calls and resource steps that begin from now on.
 func (e *Engine) Simulate(simulation Simulation) {
+	// Steps that are overdue belong to the old one. The next call reports a fault in the file.
+	_ = e.view(func(*txn) error { return nil })
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.simulation, e.limiters = simulation, map[wire.Scope]*rate.Limiter{}

@@ -95,7 +95,7 @@ func (w *workflow) checkUnused() error {
 			users := slices.DeleteFunc(w.importers(w.Scope, o.Export), func(name string) bool {
 				return slices.ContainsFunc(family, func(s *stack) bool { return s.Name == name })
 			})
-			if len(users) > 0 {
+			if found, _ := w.export(w.Scope, o.Export); len(users) > 0 && found.StackID == member.ID {
 				return exportInUse(o.Export, users)
 			}
 		}

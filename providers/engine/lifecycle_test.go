@@ -96,7 +96,7 @@ func TestCreateUpdateReplaceDelete(t *testing.T) {
 }
 
 func TestWhatCountsAsAnUpdate(t *testing.T) {
-	const base = "Resources:\n  A: {Type: AWS::SNS::Topic}\n  B: {Type: AWS::SQS::Queue, Properties: {DelaySeconds: 5, Tags: []}"
+	const base = "Resources:\n  A: {Type: AWS::SNS::Topic}\n  B: {Type: AWS::SQS::Queue, Properties: {DelaySeconds: 5, Tags: [], Odd: [1.10, 0755, yes, {}]}"
 	for name, test := range map[string]struct {
 		body    string
 		updates bool

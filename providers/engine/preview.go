@@ -67,9 +67,18 @@ func (w *workflow) preview(next revision, options previewOptions) (found foresig
 	outputs, certain, _ := p.resolve.outputs()
 	found.outputs = outputs
 	found.changed = len(found.changes) > 0 || !certain || !sameOutputs(outputs, w.Outputs) || !w.Status.Healthy() ||
+		p.resolve.hasMacros && w.macroInputDiffers(next) ||
 		!maps.Equal(next.Settings.Tags, w.Tags) || next.Settings.Role != w.Role ||
 		!slices.Equal(slices.Sorted(slices.Values(next.Settings.Notifications)), slices.Sorted(slices.Values(w.Notifications)))
 	return found, nil
+}
+
+// macroInputDiffers reports an edit that a macro might act on, such as to SAM's Globals.
+func (w *workflow) macroInputDiffers(next revision) bool {
+	before, errBefore := w.engine.templates.parse(w.Source.Text)
+	after, errAfter := w.engine.templates.parse(next.Source.Text)
+	return errBefore != nil || errAfter != nil || !before.SameDocument(after) ||
+		!slices.EqualFunc(w.Parameters, next.Settings.Parameters, func(a, b parameter) bool { return a.inUse() == b.inUse() })
 }
 
 func sameOutputs(a, b []output) bool {

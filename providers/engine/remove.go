@@ -59,6 +59,7 @@ func (w *workflow) tearDown() {
 		w.Delete(scoped("name", w.Scope, w.Name))
 		w.Retired, w.Stable = nil, nil
 		w.enter(providers.DeleteComplete, "")
+		w.bury()
 	}
 }
 

@@ -91,6 +91,15 @@ func (v *value) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
+// asStored gives a known value as it will read back, so that like is compared with like.
+func (v value) asStored() value {
+	var stored value
+	if data, err := v.RevealJSON(); err != nil || v.Absent() || stored.UnmarshalJSON(data) != nil {
+		return v
+	}
+	return stored
+}
+
 // text returns the scalar at a path, or "".
 func (v value) text(path ...string) string {
 	at := v.Value

@@ -207,12 +207,13 @@ func (w *workflow) decideConditions(parsed *template.Template, r revision) map[s
 	inputs, guessed := w.inputs(r), false
 	for _, p := range r.Settings.Parameters {
 		if w.options.StandIns && holdsDigest(p.inUse()) {
-			inputs.Parameters[p.Key], guessed = template.String(w.guess(parsed, p, r.Settings.Parameters)), true
+			inputs.Parameters[p.Key], guessed = w.guess(parsed, p, r.Settings.Parameters), true
 		}
 	}
 	if !guessed {
 		return nil
 	}
+	inputs.Conditions = w.Source.Conditions
 	if evaluated, err := parsed.Evaluate(inputs); err == nil {
 		return evaluated.Conditions
 	}

@@ -36,9 +36,9 @@ func (t *txn) digest(secret string) string {
 func holdsDigest(text string) bool { return strings.Contains(text, digestPrefix) }
 
 // guess finds the secret behind a digest if it is one of the texts that the
-// template's conditions compare the parameter with. If it is none, the digest
-// serves as well as the secret: it equals none of them either.
-func (t *txn) guess(parsed *template.Template, p parameter, others []parameter) string {
+// template's conditions compare the parameter with. Otherwise it gives a value
+// that starts with the digest, and so equals none of them either.
+func (t *txn) guess(parsed *template.Template, p parameter, others []parameter) template.Value {
 	var candidates []string
 	var search func(node *template.Node)
 	search = func(node *template.Node) {
@@ -63,10 +63,10 @@ func (t *txn) guess(parsed *template.Template, p parameter, others []parameter) 
 	}
 	for _, candidate := range candidates {
 		if t.digest(candidate) == p.inUse() {
-			return candidate
+			return template.String(candidate)
 		}
 	}
-	return p.inUse()
+	return template.Concat(template.String(p.inUse()), template.Symbolic(template.Symbol{Kind: template.ParameterSymbol, Name: p.inUse()}))
 }
 
 // secrets returns the values of the secret parameters.

@@ -84,6 +84,9 @@ func scoped(kind string, scope wire.Scope, parts ...string) string {
 	return store.Key(append([]string{kind, scope.Account, scope.Region}, parts...)...)
 }
 
+func stackKey(id string) string    { return store.Key("stack", lastPart(id)) }
+func contentsKey(id string) string { return store.Key("contents", lastPart(id)) }
+
 // newID returns an ARN whose last part sorts by time.
 func newID(scope wire.Scope, kind, name string) string {
 	return "arn:" + template.Partition(scope.Region) + ":cloudformation:" + scope.Region + ":" + scope.Account + ":" +
@@ -114,7 +117,7 @@ func (t *txn) stackByID(id string) *stack {
 	id = lastPart(id)
 	s := t.stacks[id]
 	if s == nil && id != "" {
-		if s = new(stack); !t.Get(store.Key("stack", id), s) {
+		if s = new(stack); !t.Get(stackKey(id), s) {
 			return nil
 		}
 		t.stacks[id] = s
@@ -138,14 +141,14 @@ func (t *txn) findStack(scope wire.Scope, nameOrID string) *stack {
 func (t *txn) open(s *stack) *stack {
 	if s.contents == nil {
 		s.contents = &contents{Resources: map[string]*resource{}}
-		t.Get(store.Key("contents", lastPart(s.ID)), s.contents)
+		t.Get(contentsKey(s.ID), s.contents)
 	}
 	return s
 }
 
 func (t *txn) save(s *stack) {
 	if s.contents != nil {
-		t.Put(store.Key("stack", lastPart(s.ID)), s)
-		t.Put(store.Key("contents", lastPart(s.ID)), s.contents)
+		t.Put(stackKey(s.ID), s)
+		t.Put(contentsKey(s.ID), s.contents)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kloi/kloi/graph"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/engine/internal/shape"
+	"github.com/kloi/kloi/providers/engine/internal/store"
 )
 
 const userInitiated = "User Initiated"
@@ -89,7 +90,7 @@ func (w *workflow) follow(kind operationType) {
 	w.PutBytes(operationKey(w.Work.OperationID), []byte(w.ID))
 }
 
-func operationKey(id string) string { return "operation\x00" + id }
+func operationKey(id string) string { return store.Key("operation", id) }
 
 // advance goes as far as it can in the current phase. A change of status wakes the stack again.
 func (w *workflow) advance() {

@@ -162,6 +162,8 @@ func (r Resource) text(attribute, seed string) string {
 	case lower == "arn" || lower == own+"arn" || ends("arn") && attribute == r.Schema.RefIdentifier,
 		attribute == "Id" && r.service() == "secretsmanager":
 		return r.arn()
+	case ends("secretarn"):
+		return "arn:" + template.Partition(r.Region) + ":secretsmanager:" + r.Region + ":" + r.Account + ":secret:" + unique
 	case ends("arn"):
 		return r.arn() + "/" + strings.TrimSuffix(lower, "arn") + "/" + unique
 	case attribute == "RepositoryUri":

@@ -18,6 +18,7 @@ import (
 const (
 	maxParameterName     = 1011
 	maxParametersPerCall = 10
+	maxVersions          = 100
 )
 
 // Parameter is one version of an SSM parameter.
@@ -104,9 +105,12 @@ func (s Services) Parameter(scope wire.Scope, reference string) (Parameter, bool
 // SetParameter stores the next version of a parameter and returns its number.
 func (s Services) SetParameter(scope wire.Scope, name, kind, value string) int {
 	versions := s.versions(scope, name)
-	versions = append(versions, Parameter{Name: name, Type: cmp.Or(kind, "String"), Value: value, Version: len(versions) + 1})
-	s.Tx.Put(parameterKey(scope, name), versions)
-	return len(versions)
+	next := Parameter{Name: name, Type: cmp.Or(kind, "String"), Value: value, Version: 1}
+	if len(versions) > 0 {
+		next.Version = versions[len(versions)-1].Version + 1
+	}
+	s.Tx.Put(parameterKey(scope, name), append(versions[max(0, len(versions)+1-maxVersions):], next))
+	return next.Version
 }
 
 // RemoveParameter deletes every version of a parameter.

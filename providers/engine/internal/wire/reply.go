@@ -65,6 +65,16 @@ func (t Time) MarshalXML(e *xml.Encoder, start xml.StartElement) error {
 	return e.EncodeElement(time.Time(t).UTC().Format("2006-01-02T15:04:05.000Z"), start)
 }
 
+// MarshalJSON implements json.Marshaler, as seconds since 1970.
+func (t Time) MarshalJSON() ([]byte, error) {
+	return json.Marshal(float64(time.Time(t).UnixMilli()) / 1000)
+}
+
+// fromHelperScript reports a call in the JSON form of the Query protocol, which cfn-init and cfn-signal use.
+func (c *Call) fromHelperScript() bool {
+	return c.Form.Get("ContentType") == "JSON" && (c.Action == "DescribeStackResource" || c.Action == "SignalResource")
+}
+
 // Answer writes a result, or an error if there is one, in the protocol of the call's service.
 func (c *Call) Answer(w http.ResponseWriter, result any, err error) {
 	id := uuid.NewString()
@@ -79,6 +89,8 @@ func (c *Call) Answer(w http.ResponseWriter, result any, err error) {
 	header.Set("Content-Type", "text/xml")
 	if c.Service == SSM {
 		header.Set("Content-Type", "application/x-amz-json-1.1")
+	} else if c.fromHelperScript() {
+		header.Set("Content-Type", "application/json")
 	}
 	header.Set("Content-Length", strconv.Itoa(len(reply.Body)))
 	header.Set("Date", time.Now().UTC().Format(http.TimeFormat))
@@ -97,10 +109,12 @@ func (c *Call) encode(result any, id string) (reply Raw, err error) {
 	if result == nil {
 		result = struct{}{}
 	}
-	switch c.Service {
-	case SSM:
+	switch {
+	case c.fromHelperScript():
+		reply.Body, err = json.Marshal(map[string]any{c.Action + "Response": map[string]any{c.Action + "Result": result}})
+	case c.Service == SSM:
 		reply.Body, err = json.Marshal(result)
-	case S3:
+	case c.Service == S3:
 		reply.Body, err = xml.Marshal(result)
 	default:
 		var body bytes.Buffer
@@ -122,10 +136,12 @@ func (c *Call) encodeError(err error, id string) Raw {
 	var message bytes.Buffer
 	_ = xml.EscapeText(&message, []byte(refusal.Message)) // a buffer takes every write
 	reply := Raw{Status: refusal.Status}
-	switch c.Service {
-	case SSM:
+	switch {
+	case c.fromHelperScript():
+		reply.Body, _ = json.Marshal(map[string]any{"Error": map[string]string{"Type": fault, "Code": refusal.Code, "Message": refusal.Message}})
+	case c.Service == SSM:
 		reply.Body, _ = json.Marshal(map[string]string{"__type": refusal.Code, "message": refusal.Message})
-	case S3:
+	case c.Service == S3:
 		reply.Body = fmt.Appendf(nil, "<Error><Code>%s</Code><Message>%s</Message><RequestId>%s</RequestId></Error>", refusal.Code, &message, id)
 	default:
 		reply.Body = fmt.Appendf(nil, `<ErrorResponse xmlns="%s"><Error><Type>%s</Type><Code>%s</Code><Message>%s</Message></Error><RequestId>%s</RequestId></ErrorResponse>`,
