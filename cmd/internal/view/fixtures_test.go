@@ -231,7 +231,8 @@ func samples(say func(string) string) map[string]func(*View) {
 					{ID: say("Table"), Type: say("AWS::DynamoDB::Table"), Action: template.Remove, DataLoss: true},
 					{ID: say("Role"), Type: say("AWS::IAM::Role"), Action: template.Remove},
 				}},
-				{ID: say("vpc"), Account: "2", Region: "eu-west-1", Action: planner.Delete, Layer: 1},
+				{ID: say("vpc"), Account: "2", Region: "eu-west-1", Action: planner.Blocked, Layer: 1, Blockers: []string{say("it is protected")},
+					Resources: []planner.Resource{{ID: say("Vpc"), Type: say("AWS::EC2::VPC"), Action: template.Remove}}},
 			}}, PlanOptions{Destroy: true})
 		},
 		"outputs": func(v *View) {

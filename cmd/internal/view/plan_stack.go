@@ -45,7 +45,7 @@ func (pv *planView) drawStack(p *page, s *planner.Stack) {
 	drawChanges(p, "Settings", s.Settings, fresh)
 	if len(s.Resources) > 0 {
 		p.line(4, faint.of("Resources"))
-		drawResources(p, s.Resources, s.Action == planner.Delete)
+		drawResources(p, s.Resources, pv.Destroy || s.Action == planner.Delete)
 	}
 	if fresh && len(s.Outputs) > 0 {
 		var keys []string

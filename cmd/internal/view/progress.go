@@ -153,8 +153,11 @@ func describe(event executor.Event) (id string, lead span, text string) {
 		}
 		return e.ID, statusSpan(e.Status), strings.Join(parts, ": ")
 	case executor.Finished:
-		if time := timeTaken(e.Stack); time != "" {
-			text = "after " + time
+		switch taken := timeTaken(e.Stack); {
+		case e.Result == executor.Launched:
+			text = "and not waited for"
+		case taken != "":
+			text = "after " + taken
 		}
 		return e.ID, resultSpan(e.Result), text
 	}

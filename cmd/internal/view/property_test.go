@@ -45,6 +45,7 @@ func TestNoControlCharacterGetsThrough(t *testing.T) {
 			if all := stdout + stderr; !utf8.ValidString(all) || strings.ContainsFunc(all, control) {
 				t.Fatalf("%s gave %q", name, all)
 			}
+			// A check lists its stacks as names, which decode cannot take.
 			if format == JSON && name != "check" && decode(t, stdout).Error != string([]rune(say(""))) {
 				t.Fatalf("%s changed the error's text: %s", name, stdout)
 			}
