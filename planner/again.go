@@ -102,8 +102,8 @@ func (p *Planner) removalAgain(ctx context.Context, n *node, shown *Stack) (*Sta
 // relist returns a recent listing of the selected stacks that share n's target.
 func (n *node) relist(ctx context.Context) (providers.Listing, error) {
 	r := n.region
-	r.relisting.Lock()
-	defer r.relisting.Unlock()
+	r.relisting <- struct{}{}
+	defer func() { <-r.relisting }()
 	if recent, listed := r.relisted[n.target]; listed && time.Since(recent.at) < relistAfter {
 		return recent.Listing, nil
 	}

@@ -228,7 +228,7 @@ func (p *Planner) assemble(order *graph.Graph[string], stacks map[string]*Stack)
 			s := stacks[id]
 			s.Layer, s.DependsOn = depth, append(s.DependsOn, order.Needs(id)...)
 			if len(s.Blockers) > 0 {
-				s.Action, s.Hooks = Blocked, nil
+				s.Action, s.Hooks, s.Adopted = Blocked, nil, false
 			}
 			plan.Stacks = append(plan.Stacks, s)
 		}

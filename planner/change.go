@@ -22,11 +22,7 @@ func display(value template.Value) *string {
 	if _, unknown := value.Cause(); unknown || value.Absent() {
 		return nil
 	}
-	text, scalar := value.Text()
-	if !scalar {
-		text = value.String()
-	}
-	return &text
+	return new(value.Written())
 }
 
 // optional is text as a value, with "" as absent.

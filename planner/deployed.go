@@ -37,7 +37,7 @@ type deployed struct {
 	// sees; they differ for SSM types. Those that cannot be read are symbolic.
 	given, values map[string]template.Value
 
-	mu sync.Mutex // guards from.Nested
+	mu sync.Mutex // guards from.Nested and from.ReadBack
 }
 
 func (p *Planner) setLive(n *node, now *providers.Stack) {
@@ -169,22 +169,25 @@ func (p *Planner) evaluateDeployed(ctx context.Context, n *node, live *liveStack
 // TemplateURL holds today.
 func (p *Planner) deployedChild(ctx context.Context, n *node, live *liveStack, d *deployed, path string) (*template.Template, error) {
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	text, known := d.from.Nested[path]
-	if !known {
-		id, err := live.physicalID(ctx, n, path)
-		if err == nil {
-			text, err = n.reader.Template(ctx, id)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if d.from.Nested == nil {
-			d.from.Nested = map[string]string{}
-		}
-		d.from.Nested[path] = text
-		d.from.ReadBack = d.from.ReadBack || strings.Contains(text, "?")
+	d.mu.Unlock()
+	if known {
+		return p.parse(text)
 	}
+	id, err := live.physicalID(ctx, n, path)
+	if err == nil {
+		text, err = n.reader.Template(ctx, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.from.Nested == nil {
+		d.from.Nested = map[string]string{}
+	}
+	d.from.Nested[path] = text
+	d.from.ReadBack = d.from.ReadBack || strings.Contains(text, "?")
 	return p.parse(text)
 }
 

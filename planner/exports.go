@@ -70,7 +70,7 @@ func (p *Planner) exportsIn(in *region) []string {
 // its template does not show.
 func (p *Planner) hidesExports(n *node) bool {
 	for id := range p.edges.Reach(p.edges.Needs(n.id)...) {
-		if d := p.nodes[id].draft.Load(); d != nil && d.err == nil && (len(d.template.Macros()) > 0 || hasOpaqueChild(d.evaluated)) {
+		if d := p.nodes[id].draft.Load(); d != nil && d.err == nil && d.hidesOutputs() {
 			return true
 		}
 	}
@@ -83,7 +83,7 @@ func (n *node) releases(export string) bool {
 	if !n.selected || d == nil {
 		return n.selected // one that is selected and not drafted is to be deleted
 	}
-	return d.err == nil && d.offers[supply{exportSupply, n.place(), export}] == nil && !d.mayExport(export) && !d.mayOutput("")
+	return d.err == nil && d.offers[supply{exportSupply, n.place(), export}] == nil && !d.mayExport(export) && !d.hidesOutputs()
 }
 
 // drops reports whether this run ends the stack's use of an export.
@@ -92,7 +92,7 @@ func (n *node) drops(export string) bool {
 	if !n.selected || d == nil {
 		return n.selected
 	}
-	return d.err == nil && !slices.ContainsFunc(d.evaluated.Links, func(link template.Link) bool {
+	return d.err == nil && !hasOpaqueChild(d.evaluated) && !slices.ContainsFunc(d.evaluated.Links, func(link template.Link) bool {
 		return link.Kind == template.ImportSymbol && link.Name.CouldBe(export)
 	})
 }

@@ -3,9 +3,11 @@ package planner
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/kloi/kloi/graph/suggest"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -76,7 +78,8 @@ func (d *draft) makeOffers(ctx context.Context) {
 }
 
 func (d *draft) offerOutput(ctx context.Context, prefix string, output template.Output, change template.OutputChange) {
-	made := &offer{same: d.matchesLive != nil || change.Same && (!d.opaque || output.Value.Known())}
+	doubtful := d.opaque && !output.Value.Known() || d.diff.Masked && holdsNonASCII(d.evaluated, output.Value)
+	made := &offer{same: d.matchesLive != nil || change.Same && !doubtful}
 	if !made.same {
 		if change.After != nil {
 			output = *change.After
@@ -174,13 +177,25 @@ func (d *draft) showOutput(ctx context.Context, change template.OutputChange, va
 	}
 }
 
-func (d *draft) declares(output string) bool {
-	return slices.Contains(d.template.OutputNames(), output)
-}
-
-// mayOutput reports whether a macro could add an output that the template lacks.
-func (d *draft) mayOutput(output string) bool {
-	return !d.declares(output) && slices.ContainsFunc(d.template.Macros(), func(name string) bool {
+// hasMacroOutputs reports whether a macro could add outputs. AWS's own add none.
+func (d *draft) hasMacroOutputs() bool {
+	return slices.ContainsFunc(d.template.Macros(), func(name string) bool {
 		return !strings.HasPrefix(name, "AWS::Serverless") && !strings.HasPrefix(name, "AWS::SecretsManager")
 	})
+}
+
+// hidesOutputs reports whether the stack may export what its template does not show.
+func (d *draft) hidesOutputs() bool { return d.hasMacroOutputs() || hasOpaqueChild(d.evaluated) }
+
+// lacks explains why the stack will certainly not have an output, or returns nil.
+func (d *draft) lacks(key string) error {
+	switch {
+	case d.outputs[key] != nil:
+		return nil
+	case slices.Contains(d.template.OutputNames(), key):
+		return fmt.Errorf("output %s of %s is switched off by its condition; turn it on, or drop the reference", key, d.n.id)
+	case d.hasMacroOutputs() || d.waiting && len(d.template.Macros()) == 0 && d.template.MayOutput(key):
+		return nil // a macro may make it, or a loop over what is not known yet
+	}
+	return fmt.Errorf("stack %s has no output %q%s", d.n.id, key, suggest.Hint(key, sortedKeys(d.outputs)))
 }

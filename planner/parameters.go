@@ -56,7 +56,7 @@ func (d *draft) resolveParameters(ctx context.Context) error {
 				d.p.Secrets.Add(text)
 			}
 			if err := parameter.Check(text); err != nil {
-				d.block("%v", err)
+				d.block("%s: %v", d.name, err)
 			}
 		}
 		if parameter.NoEcho {

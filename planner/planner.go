@@ -2,7 +2,6 @@ package planner
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/kloi/kloi/graph"
@@ -182,24 +181,4 @@ func (n *node) newStack() *Stack {
 		s.Work.LogsOf = n.def.CustomResources
 	}
 	return s
-}
-
-// memo computes each key's value once, however many goroutines ask.
-type memo[K comparable, V any] struct {
-	mu     sync.Mutex
-	values map[K]func() (V, error)
-}
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	m.mu.Lock()
-	value := m.values[key]
-	if value == nil {
-		if m.values == nil {
-			m.values = map[K]func() (V, error){}
-		}
-		value = sync.OnceValues(compute)
-		m.values[key] = value
-	}
-	m.mu.Unlock()
-	return value()
 }

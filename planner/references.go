@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/kloi/kloi/graph/stack"
-	"github.com/kloi/kloi/graph/suggest"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -50,11 +49,10 @@ func (d *draft) outputOf(ctx context.Context, producer *node, key string) (templ
 	notYet := pending(producer.id + "." + key)
 	planned, live := producer.draft.Load(), producer.live.Load()
 	usable := planned != nil && planned.err == nil
-	if usable && planned.outputs[key] == nil && !planned.mayOutput(key) {
-		if planned.declares(key) {
-			return notYet, fmt.Errorf("output %s of %s is switched off by its condition; turn it on, or drop the reference", key, producer.id)
+	if usable {
+		if err := planned.lacks(key); err != nil {
+			return notYet, err
 		}
-		return notYet, fmt.Errorf("stack %s has no output %q%s", producer.id, key, suggest.Hint(key, sortedKeys(planned.outputs)))
 	}
 
 	if producer.upcoming() != nil {

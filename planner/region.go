@@ -24,13 +24,14 @@ type region struct {
 	complete bool
 	nodes    map[string]*node
 	// exports is nil until it is first needed.
-	exports map[string]providers.Export
+	exports       map[string]providers.Export
+	listedExports memo[struct{}, struct{}]
 
 	// imports is nil until it is needed, and again after any stack changes.
 	imports atomic.Pointer[imports]
 
 	// relisting is held while the stacks are listed again during a run.
-	relisting sync.Mutex
+	relisting chan struct{}
 	relisted  map[providers.Target]datedListing
 }
 
@@ -43,7 +44,7 @@ func (p *Planner) regionAt(at place, reader providers.Reader) *region {
 	found, _ := p.regions.get(at, func() (*region, error) {
 		return &region{
 			reader: reader, stacks: map[string]providers.Stack{}, nodes: map[string]*node{},
-			relisted: map[providers.Target]datedListing{},
+			relisting: make(chan struct{}, 1), relisted: map[providers.Target]datedListing{},
 		}, nil
 	})
 	return found
@@ -89,26 +90,34 @@ func (r *region) addExports(of providers.Stack) {
 
 // export finds a live export. A complete listing already holds them all.
 func (r *region) export(ctx context.Context, name string) (providers.Export, bool, error) {
+	_, err := r.listedExports.get(struct{}{}, func() (struct{}, error) { return struct{}{}, r.loadExports(ctx) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.exports == nil {
-		var listed []providers.Export
-		if !r.complete {
-			var err error
-			if listed, err = r.reader.Exports(ctx); err != nil {
-				return providers.Export{}, false, err
-			}
-		}
-		r.exports = map[string]providers.Export{}
-		for _, export := range listed {
-			r.exports[export.Name] = export
-		}
-		for _, live := range r.stacks {
-			r.addExports(live)
+	export, exists := r.exports[name]
+	return export, exists, err
+}
+
+func (r *region) loadExports(ctx context.Context) error {
+	r.mu.Lock()
+	complete := r.complete
+	r.mu.Unlock()
+	var listed []providers.Export
+	if !complete {
+		var err error
+		if listed, err = r.reader.Exports(ctx); err != nil {
+			return err
 		}
 	}
-	export, exists := r.exports[name]
-	return export, exists, nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.exports = map[string]providers.Export{}
+	for _, export := range listed {
+		r.exports[export.Name] = export
+	}
+	for _, live := range r.stacks {
+		r.addExports(live)
+	}
+	return nil
 }
 
 func (r *region) knownImports(read func() imports) imports {

@@ -297,7 +297,8 @@ func (p *Planner) Outputs(ctx context.Context, id string) map[string]*string {
 		for key := range live.Outputs {
 			outputs[key] = nil
 			if value, err := p.liveOutput(ctx, n, live, key); err == nil && !value.Secret() {
-				outputs[key] = display(value)
+				text, _ := value.Text()
+				outputs[key] = &text
 			}
 		}
 	}

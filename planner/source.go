@@ -71,6 +71,9 @@ func (d *draft) loadSource(ctx context.Context) error {
 	rendered, _ := d.n.def.Template() // Rendered has reported its error
 	d.source = source{name: rendered.Name, url: rendered.URL}
 	if d.template, err = d.p.parse(text); err != nil {
+		if strings.Contains(strings.ReplaceAll(text, "{{resolve:", ""), "{{") {
+			err = fmt.Errorf("%w; it has {{...}} tags, which are rendered only if the stack has values", err)
+		}
 		return d.templateError(err)
 	}
 	if rendered.URL != "" {

@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -14,7 +15,7 @@ const maxListed = 8
 func Closest(typed string, known []string) (string, bool) {
 	best, bestDistance := "", max(2, len(typed)/3)+1
 	for _, name := range known {
-		distance := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name))
+		distance := distanceBetween(strings.ToLower(typed), strings.ToLower(name))
 		if distance >= max(len(typed), len(name)) {
 			continue // nothing in common
 		}
@@ -23,6 +24,15 @@ func Closest(typed string, known []string) (string, bool) {
 		}
 	}
 	return best, best != ""
+}
+
+// distanceBetween counts two swapped letters as one slip, not as two edits.
+func distanceBetween(a, b string) int {
+	distance := levenshtein.ComputeDistance(a, b)
+	if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+		return 1
+	}
+	return distance
 }
 
 // Hint returns the end of an error message about an unknown name: the closest

@@ -19,6 +19,9 @@ func (v Value) String() string {
 	return escapeControls(v.shown())
 }
 
+// Written is String with a scalar's line breaks left in, to be shown line by line.
+func (v Value) Written() string { return v.shown() }
+
 // shown is the display of a scalar or a call, before any escaping.
 func (v Value) shown() string {
 	switch {

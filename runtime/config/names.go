@@ -44,8 +44,8 @@ func checkID(id string) error {
 	return nil
 }
 
-// checkRegion checks only the shape, so that a new region needs no new kloi.
-func checkRegion(region string) error {
+// CheckRegion checks only the shape, so that a new region needs no new kloi.
+func CheckRegion(region string) error {
 	words := strings.Split(region, "-")
 	last := len(words) - 1
 	if last < 2 || !madeOf(words[last], digits) || slices.ContainsFunc(words[:last], func(word string) bool { return !madeOf(word, lowerCase) }) {

@@ -82,7 +82,7 @@ func (d *draft) set(name string, value starlark.Value) error {
 	case "id":
 		return assign(&d.ID, value, checkedString(checkID))
 	case "region":
-		return assign(&d.Region, value, checkedString(checkRegion))
+		return assign(&d.Region, value, checkedString(CheckRegion))
 	case "template":
 		return assign(&d.template, value, func(value starlark.Value) (templateArgument, error) {
 			return d.run.asTemplate(value, d.run.index.argument(d.at, name))

@@ -128,6 +128,9 @@ func (p *Project) regionProvider(ctx context.Context, region string) (providers.
 	if err == nil && region == "" {
 		region, err = pool.DefaultRegion(ctx, stack.Credentials{})
 	}
+	if err == nil {
+		err = config.CheckRegion(region)
+	}
 	if err != nil {
 		return nil, providers.Target{}, err
 	}
