@@ -103,8 +103,7 @@ func (p autoScalingGroup) update(c *call, old autoScalingGroup) error {
 			return reconcile(old.LoadBalancerNames, p.LoadBalancerNames, func(name string) error {
 				return errOf(c.autoScaling.AttachLoadBalancers(c, &autoscaling.AttachLoadBalancersInput{AutoScalingGroupName: c.id, LoadBalancerNames: []string{name}}))
 			}, func(name string) error {
-				_, err := c.autoScaling.DetachLoadBalancers(c, &autoscaling.DetachLoadBalancersInput{AutoScalingGroupName: c.id, LoadBalancerNames: []string{name}})
-				return unless(err, "not part of the group")
+				return errOf(c.autoScaling.DetachLoadBalancers(c, &autoscaling.DetachLoadBalancersInput{AutoScalingGroupName: c.id, LoadBalancerNames: []string{name}}))
 			})
 		},
 		func() error {

@@ -37,6 +37,12 @@ func (launchConfiguration) identify(c *call) (*identity, error) {
 }
 
 func (p launchConfiguration) create(c *call) error {
+	for _, device := range p.BlockDeviceMappings {
+		// This is AWS's default. A cloud with another would keep a volume for every instance.
+		if device.Ebs != nil && device.Ebs.DeleteOnTermination == nil {
+			device.Ebs.DeleteOnTermination = new(true)
+		}
+	}
 	input := &autoscaling.CreateLaunchConfigurationInput{
 		LaunchConfigurationName: c.id, AssociatePublicIpAddress: p.AssociatePublicIpAddress, BlockDeviceMappings: p.BlockDeviceMappings,
 		EbsOptimized: p.EbsOptimized, IamInstanceProfile: p.IamInstanceProfile, ImageId: p.ImageId, InstanceType: p.InstanceType,

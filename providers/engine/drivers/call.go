@@ -29,6 +29,8 @@ type call struct {
 	engine.Request
 	*clients
 	names *nameLocks
+	// waiting ends a wait even while attempt shields the calls from cancellation.
+	waiting context.Context
 
 	// id is the resource's name or id in the cloud.
 	id *string
@@ -66,8 +68,8 @@ func (c *call) await(limit time.Duration, what string, done func() (bool, error)
 		}
 		select {
 		case <-time.After(pause):
-		case <-c.Done():
-			return context.Cause(c)
+		case <-c.waiting.Done():
+			return context.Cause(c.waiting)
 		}
 	}
 }
@@ -79,7 +81,7 @@ func (c *call) insist(limit time.Duration, try func() error, signs ...string) er
 		last = try()
 		return !says(last, signs...), nil
 	})
-	if c.Err() != nil && err != nil {
+	if c.waiting.Err() != nil && err != nil {
 		return err
 	}
 	return last

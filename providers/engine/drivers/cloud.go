@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -46,7 +47,7 @@ type Driver struct {
 // service an address of its own.
 func New(ctx context.Context, endpoint string) (*Driver, error) {
 	if u, err := url.Parse(endpoint); err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, fmt.Errorf("the drivers need the address of the cloud's APIs, without a password, as in --endpoint https://cloud.example.com:8773")
+		return nil, errors.New("the drivers need the address of the cloud's APIs, without a password, as in --endpoint https://cloud.example.com:8773")
 	}
 	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithLogger(logging.Nop{}),

@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -15,7 +16,15 @@ import (
 // document is a JSON policy, which a template gives as a map or as text.
 type document string
 
-func (d document) text() *string { return new(string(d)) }
+// text states the current policy language for a document that names none, since
+// some clouds insist on it. The languages differ only in what "${" means.
+func (d document) text() *string {
+	var top struct{ Version, Statement json.RawMessage }
+	if json.Unmarshal([]byte(d), &top) == nil && top.Version == nil && top.Statement != nil && !strings.Contains(string(d), "${") {
+		return new(strings.Replace(string(d), "{", `{"Version":"2012-10-17",`, 1))
+	}
+	return new(string(d))
+}
 
 // decode fills a struct's exported fields from the properties of the same names.
 // It refuses every other property, and the lack of one tagged `cfn:"required"`.

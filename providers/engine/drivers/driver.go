@@ -2,11 +2,12 @@
 // APIs.
 //
 // A resource type is a struct whose exported fields are the properties that it
-// supports, with the methods of resource, and a line in lookup.
+// supports, with the methods of resource, and a line in handlers.
 package drivers
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"log/slog"
 
@@ -28,8 +29,8 @@ type resource[P any] interface {
 	delete(c *call) error
 }
 
-func lookup(resourceType string) (handler, error) {
-	h, ok := map[string]handler{
+func handlers() map[string]handler {
+	return map[string]handler{
 		"AWS::AutoScaling::AutoScalingGroup":      handle[autoScalingGroup]{},
 		"AWS::AutoScaling::LaunchConfiguration":   handle[launchConfiguration]{},
 		"AWS::AutoScaling::ScalingPolicy":         handle[scalingPolicy]{},
@@ -52,7 +53,11 @@ func lookup(resourceType string) (handler, error) {
 		"AWS::IAM::UserToGroupAddition":           handle[userToGroupAddition]{},
 		"AWS::S3::Bucket":                         handle[bucket]{},
 		"AWS::S3::BucketPolicy":                   handle[bucketPolicy]{},
-	}[resourceType]
+	}
+}
+
+func lookup(resourceType string) (handler, error) {
+	h, ok := handlers()[resourceType]
 	if !ok {
 		return nil, fmt.Errorf("resource type %s has no driver; take it out of the template, or run the server without --drivers to simulate it", resourceType)
 	}
@@ -89,7 +94,9 @@ func (d *Driver) run(ctx context.Context, request engine.Request, step func(hand
 	if err != nil {
 		return engine.Result{}, err
 	}
-	result, err := step(h, &call{Context: ctx, Request: request, clients: d.clients(request.Region), names: &d.names})
+	// Tags show the token to anyone who can read them, and the engine's own lets its bearer signal.
+	request.Token = fmt.Sprintf("%.16x", sha256.Sum256([]byte(request.Token)))
+	result, err := step(h, &call{Context: ctx, waiting: ctx, Request: request, clients: d.clients(request.Region), names: &d.names})
 	return result, explain(err)
 }
 

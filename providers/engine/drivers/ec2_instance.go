@@ -89,10 +89,9 @@ func (p instance) create(c *call) error {
 	}, unseenProfile)
 }
 
-// groups sorts out SecurityGroups, where a Ref may have put either kind.
+// groups sorts out both lists, since a Ref to a group may give either kind.
 func (p instance) groups() (ids, names []string) {
-	ids = slices.Clone(p.SecurityGroupIds)
-	for _, group := range p.SecurityGroups {
+	for _, group := range slices.Concat(p.SecurityGroupIds, p.SecurityGroups) {
 		if isGroupID(group) {
 			ids = append(ids, group)
 		} else {
@@ -161,7 +160,7 @@ func (p instance) delete(c *call) error {
 	if err := unlessGone(errOf(c.awaitInstance(types.InstanceStateNameTerminated))); err != nil {
 		return err
 	}
-	return each(p.Volumes, func(m mount) error { return unlessGone(m.detach(c)) })
+	return each(p.Volumes, func(m mount) error { return unlessAbsent(m.detach(c)) })
 }
 
 func instancesOf(out *ec2.DescribeInstancesOutput) []types.Instance {

@@ -22,7 +22,7 @@ func (p instance) update(c *call, old instance, live types.Instance) error {
 	if differ(old.fixedDevices(), p.fixedDevices()) ||
 		needsStop && live.RootDeviceType == types.DeviceTypeInstanceStore ||
 		differ(old.SecurityGroupIds, p.SecurityGroupIds) && aws.ToString(live.VpcId) == "" ||
-		old.KernelId != nil && p.KernelId == nil || old.RamdiskId != nil && p.RamdiskId == nil {
+		(old.KernelId == nil) != (p.KernelId == nil) || (old.RamdiskId == nil) != (p.RamdiskId == nil) {
 		return engine.ErrReplace
 	}
 	return inOrder(

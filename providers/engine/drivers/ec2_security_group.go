@@ -62,7 +62,7 @@ func (p securityGroup) configure(c *call, old securityGroup) (engine.Result, err
 		func() error {
 			return each(without(p.rules(), old.rules()), func(r rule) error { return r.put(c, c.id) })
 		},
-		func() error { return each(stale, func(r rule) error { return unlessGone(r.revoke(c, c.id)) }) },
+		func() error { return each(stale, func(r rule) error { return unlessAbsent(r.revoke(c, c.id)) }) },
 		func() error { return c.retagEC2(old.Tags, p.Tags) })
 }
 

@@ -45,6 +45,18 @@ func unlessGone(err error) error {
 	return err
 }
 
+// unlessAbsent is for removing a part of a resource. A rollback removes what an
+// update failed to add, and what the cloud finds malformed was never there.
+func unlessAbsent(err error) error {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		code := api.ErrorCode()
+		if code == "InvalidInput" || code == "InvalidParameterValue" || code == "ValidationError" || strings.HasSuffix(code, ".Malformed") {
+			return nil
+		}
+	}
+	return unlessGone(err)
+}
+
 // found turns the outcome of a read into whether the thing exists.
 func found[T any](_ T, err error) (bool, error) { return err == nil, unlessGone(err) }
 
@@ -64,5 +76,5 @@ func explain(err error) error {
 	if !isCall || !isAnswer {
 		return err
 	}
-	return fmt.Errorf("%s %s: %w", operation.Service(), operation.Operation(), api)
+	return fmt.Errorf("%s %s: %s: %s", operation.Service(), operation.Operation(), api.ErrorCode(), api.ErrorMessage())
 }

@@ -105,7 +105,7 @@ func (p permissions) grant(c *call, kind principalKind, old permissions) error {
 			return each(without(p.Policies, old.Policies), func(policy inlinePolicy) error { return to.putPolicy(c, policy) })
 		},
 		func() error {
-			return each(without(names(old.Policies), names(p.Policies)), func(name string) error { return unlessGone(to.deletePolicy(c, name)) })
+			return each(without(names(old.Policies), names(p.Policies)), func(name string) error { return unlessAbsent(to.deletePolicy(c, name)) })
 		},
 		func() error {
 			return reconcile(old.ManagedPolicyArns, p.ManagedPolicyArns,

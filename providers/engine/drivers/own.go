@@ -21,7 +21,7 @@ const (
 
 // named is a resource that is known by a name, which something else may hold.
 type named interface {
-	// name is the template's name for it, or else one from call.generated.
+	// name is the template's name for it, or else a generated one, which nothing else can bear.
 	name(c *call) (name string, generated bool)
 	// identify looks up c.id. It returns nil, or an error that is gone, if the name is free.
 	identify(c *call) (*identity, error)
@@ -84,9 +84,8 @@ func (c *call) attempt(note string, try func() error, made func() (bool, error))
 		return err
 	}
 	// A call that is abandoned could take effect after the rollback has looked.
-	ctx := c.Context
-	c.Context = context.WithoutCancel(ctx)
-	defer func() { c.Context = ctx }()
+	c.Context = context.WithoutCancel(c.waiting)
+	defer func() { c.Context = c.waiting }()
 	err := try()
 	if err == nil {
 		return nil

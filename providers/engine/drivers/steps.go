@@ -36,7 +36,7 @@ func without[T any](items, others []T) []T {
 
 // reconcile removes what only old has, then adds what only now has.
 func reconcile[T any](old, now []T, add, remove func(T) error) error {
-	if err := each(without(old, now), func(item T) error { return unlessGone(remove(item)) }); err != nil {
+	if err := each(without(old, now), func(item T) error { return unlessAbsent(remove(item)) }); err != nil {
 		return err
 	}
 	return each(without(now, old), add)

@@ -1,0 +1,20 @@
+package drivers
+
+import (
+	"reflect"
+	"slices"
+)
+
+// Supported returns each type's properties.
+func Supported() map[string][]string {
+	supported := map[string][]string{}
+	for name, h := range handlers() {
+		for _, field := range propertyFields(h.(interface{ goType() reflect.Type }).goType()) {
+			supported[name] = append(supported[name], field.Name)
+		}
+		slices.Sort(supported[name])
+	}
+	return supported
+}
+
+func (handle[P]) goType() reflect.Type { return reflect.TypeFor[P]() }
