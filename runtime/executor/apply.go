@@ -85,11 +85,15 @@ func (j *job) update(ctx context.Context, now *planner.Stack, request providers.
 	// The new policy may be what allows the update, so it goes first. AWS refuses
 	// one that names a resource yet to be added, and that one goes after.
 	policyErr := j.setPolicy(ctx, now)
+	if work.Policy != nil && policyErr == nil {
+		j.done = "its stack policy was set"
+	}
 	c.mustWait = c.mustWait || policyErr != nil
 	if work.Protect != nil {
 		if err := j.provider.SetProtection(ctx, live.ID, *work.Protect); err != nil {
 			return err
 		}
+		j.done = "its termination protection was set"
 	}
 	if work.Send && refusal == nil {
 		if refusal = j.operate(ctx, now, c); refusal != nil && !errors.Is(refusal, providers.ErrNoChanges) {

@@ -34,7 +34,9 @@ func (j *job) runHooks(ctx context.Context, now *planner.Stack, moment stack.Mom
 		if hook.When != moment {
 			continue
 		}
-		if err := j.runHook(ctx, now, hook, outputs); err != nil {
+		if err := j.runHook(ctx, now, hook, outputs); err != nil && ctx.Err() != nil {
+			return ctx.Err() // the hook was ended by that, and is not at fault
+		} else if err != nil {
 			j.result.Next = "fix the hook, then run the same command again"
 			return fmt.Errorf("its %s hook `%s` failed: %w", moment, hook.Line, err)
 		}

@@ -3,7 +3,6 @@ package executor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -28,6 +27,8 @@ type job struct {
 	provider providers.Provider
 	// ranHooks holds the moments whose hooks have run, since a turn may be repeated.
 	ranHooks map[stack.Moment]bool
+	// done says what has been done to the stack, for the message if the rest fails.
+	done string
 }
 
 func (e *Executor) newJob(shown *planner.Stack, result *Stack, options Options) *job {
@@ -108,45 +109,6 @@ func (j *job) afterApply(ctx context.Context, now *planner.Stack) error {
 }
 
 func (j *job) note(text string) { j.result.Notes = append(j.result.Notes, j.redact(text)) }
-
-// unseenError is an operation that may be under way, or may have ended either way.
-type unseenError struct{ error }
-
-func (e unseenError) Unwrap() error { return e.error }
-
-// fail turns an error into the stack's result, with the next step.
-func (j *job) fail(ctx context.Context, err error) {
-	r := j.result
-	r.Result, r.Error = Failed, j.redact(err.Error())
-	failure, isFailure := errors.AsType[*providers.Failure](err)
-	_, isUnseen := errors.AsType[unseenError](err)
-	switch {
-	case isUnseen:
-		if r.Result, r.Next = Unknown, "run the same command again; it picks up what is still running"; ctx.Err() != nil {
-			r.Error = fmt.Sprintf("it is still running in AWS; kloi stopped following it: %s", stopReason(ctx))
-		}
-	case isFailure:
-		r.Failure = &providers.Failure{Resource: failure.Resource, Type: failure.Type, Reason: j.redact(failure.Reason)}
-		r.Next = nextAfter(r.ID, r.Status)
-	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
-		r.Result, r.Error = Skipped, "the run stopped before it was changed: "+stopReason(ctx)
-	case errors.Is(err, errMoved):
-		r.Next = "wait until nobody else is working on it, then run the same command again"
-	}
-}
-
-// nextAfter gives the way on from the status that a failed operation left.
-func nextAfter(id string, status providers.Status) string {
-	switch status {
-	case providers.UpdateRollbackFailed:
-		return fmt.Sprintf("fix the cause, then run `kloi recover %s`", id)
-	case providers.CreateFailed, providers.UpdateFailed:
-		return fmt.Sprintf("fix the cause and run the same command again, or roll back with `kloi recover %s`", id)
-	case providers.RollbackFailed, providers.DeleteFailed:
-		return fmt.Sprintf("fix the cause, then run `kloi destroy %s`; --retain %s.RESOURCE leaves one behind", id, id)
-	}
-	return "fix the cause, then run the same command again"
-}
 
 // outputChanges compares two readings, in which a secret is nil.
 func outputChanges(before, after map[string]*string) []planner.Change {

@@ -41,7 +41,7 @@ func (j *job) operate(ctx context.Context, now *planner.Stack, c *call) error {
 	c.sent = err == nil || errors.Is(err, providers.ErrUnknownOutcome)
 	switch {
 	case errors.Is(err, providers.ErrUnknownOutcome):
-		return unseenError{err}
+		return err // the intent stays, for the next run
 	case errors.Is(err, providers.ErrNoChanges):
 		return err // the caller records that
 	case err != nil:
@@ -59,7 +59,7 @@ func (j *job) operate(ctx context.Context, now *planner.Stack, c *call) error {
 	if outcome.Failure != nil {
 		return outcome.Failure
 	}
-	j.result.Result = c.success
+	j.result.Result, j.done = c.success, "it was "+string(c.success)
 	return nil
 }
 
@@ -142,12 +142,19 @@ func (e *Executor) Settle(ctx context.Context, stacks []*planner.Stack) error {
 	for i, s := range stacks {
 		wg.Go(func() {
 			if err := e.newJob(s, &Stack{}, Options{}).settle(ctx, s); err != nil {
-				errs[i] = fmt.Errorf("%s: the operation under way was not seen to its end: %w", s.ID, err)
+				errs[i] = notSettled(ctx, s, err)
 			}
 		})
 	}
 	wg.Wait()
 	return errors.Join(errs...)
+}
+
+func notSettled(ctx context.Context, s *planner.Stack, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("%s: %s while waiting for its operation, which goes on in AWS; run the same command again", s.ID, stopReason(ctx))
+	}
+	return fmt.Errorf("%s: the operation under way was not seen to its end: %w", s.ID, err)
 }
 
 // RollBack starts a cancel or a recovery by start, and follows it to its end.
@@ -159,7 +166,9 @@ func (e *Executor) RollBack(ctx context.Context, s *planner.Stack, start func(to
 	}
 	result := newResult(s)
 	outcome, err := e.newJob(s, &result, Options{}).follow(ctx, s.ID, operation, true)
-	if err == nil && outcome.Failure != nil {
+	if _, unseen := errors.AsType[unseenError](err); unseen {
+		err = fmt.Errorf("AWS has begun the rollback, but its end was not seen; `kloi status %s` shows it: %w", s.ID, err)
+	} else if err == nil && outcome.Failure != nil {
 		err = fmt.Errorf("it ended in %s: %w", outcome.Stack.Status, outcome.Failure)
 	}
 	return outcome.Stack.Status, err

@@ -19,7 +19,7 @@ const (
 
 // upload stores the stack's objects, side by side.
 func (j *job) upload(ctx context.Context, now *planner.Stack) error {
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group // one failure cancels no other upload, which another stack may share
 	group.SetLimit(uploadsAtOnce)
 	for _, object := range now.Work.Objects {
 		group.Go(func() error {

@@ -1,0 +1,74 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/kloi/kloi/providers"
+)
+
+// unseenError is an operation whose end was not seen.
+type unseenError struct{ error }
+
+func (e unseenError) Unwrap() error { return e.error }
+
+// fail turns an error into the stack's result, with the next step.
+func (j *job) fail(ctx context.Context, err error) {
+	r := j.result
+	r.Result, r.Error = Failed, j.redact(err.Error())
+	failure, isFailure := errors.AsType[*providers.Failure](err)
+	_, isUnseen := errors.AsType[unseenError](err)
+	stopped := ctx.Err() != nil && errors.Is(err, ctx.Err())
+	switch {
+	case isUnseen || errors.Is(err, providers.ErrUnknownOutcome):
+		r.Result, r.Next = Unknown, firstMend(err)+"run the same command again; it picks up what is still running"
+		if stopped && isUnseen {
+			r.Error = "it is still running in AWS; kloi stopped following it: " + stopReason(ctx)
+		} else if stopped {
+			r.Error = "AWS may have taken the request; kloi stopped before the answer: " + stopReason(ctx)
+		}
+		return
+	case isFailure:
+		r.Failure = &providers.Failure{Resource: failure.Resource, Type: failure.Type, Reason: j.redact(failure.Reason)}
+		r.Next = nextAfter(r.ID, r.Status)
+		return
+	case stopped && j.done == "":
+		r.Result, r.Error = Skipped, "the run stopped before it was changed: "+stopReason(ctx)
+	case stopped:
+		r.Error = "the run stopped before the rest was done: " + stopReason(ctx)
+	case errors.Is(err, errMoved):
+		r.Next = "wait until nobody else is working on it, then run the same command again"
+	case firstMend(err) != "":
+		r.Next = firstMend(err) + "run the same command again"
+	}
+	if j.done != "" {
+		r.Error = j.done + ", but " + r.Error
+	}
+}
+
+// firstMend returns the words for what must be put right before another run can help.
+func firstMend(err error) string {
+	switch {
+	case errors.Is(err, providers.ErrCredentials):
+		return "renew the credentials, then "
+	case errors.Is(err, providers.ErrDenied):
+		return "get the permission that AWS names, then "
+	}
+	return ""
+}
+
+// nextAfter gives the way on from the status that a failed operation left.
+func nextAfter(id string, status providers.Status) string {
+	switch status {
+	case providers.UpdateRollbackFailed:
+		return fmt.Sprintf("fix the cause, then run `kloi recover %s`", id)
+	case providers.CreateFailed, providers.UpdateFailed:
+		return fmt.Sprintf("fix the cause and run the same command again, or roll back with `kloi recover %s`", id)
+	case providers.RollbackFailed:
+		return fmt.Sprintf("fix the cause, then run `kloi destroy %s` and apply again", id)
+	case providers.DeleteFailed:
+		return fmt.Sprintf("fix the cause, then run `kloi destroy %s`; --retain %s.RESOURCE leaves one behind", id, id)
+	}
+	return "fix the cause, then run the same command again"
+}
