@@ -55,7 +55,7 @@ func TestInteropWithTheAWSCLI(t *testing.T) {
 		run(t, "s3 mb s3://templates", "make_bucket")
 		run(t, deploy+"--s3-bucket templates", "Successfully created/updated")
 		run(t, deploy+"--parameter-overrides Delay=5 --tags team=web", "Successfully created/updated")
-		run(t, deploy, "No changes to deploy")
+		run(t, deploy+"--tags team=web", "No changes to deploy")
 		run(t, "cloudformation describe-stacks --stack-name deployed", "arn:aws:sqs:eu-west-1:123456789012:deployed-Queue-")
 		run(t, "cloudformation describe-stack-events --stack-name deployed", "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS")
 		run(t, "cloudformation describe-stack-resources --stack-name deployed", "AWS::SNS::Topic")
