@@ -1,0 +1,3 @@
+package view
+
+import _ "github.com/kloi/kloi/graph/seeded"

@@ -1,0 +1,3 @@
+package render_test
+
+import _ "github.com/kloi/kloi/graph/seeded"
