@@ -27,9 +27,6 @@ func (p *Pool) adaptRole(o *stscreds.AssumeRoleOptions) {
 	if client, ok := o.Client.(*sts.Client); ok {
 		o.Client = roleClient{p, sts.New(client.Options(), func(o *sts.Options) {
 			o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
-			if p.options.HTTPClient != nil {
-				o.HTTPClient = p.options.HTTPClient
-			}
 		})}
 	}
 }

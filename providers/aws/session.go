@@ -91,14 +91,19 @@ func (p *Pool) loadProfile(ctx context.Context, profile, region string) (aws.Con
 	transport := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
 		t.MaxIdleConnsPerHost = t.MaxIdleConns
 	})
-	cfg, err := config.LoadDefaultConfig(ctx,
-		config.WithSharedConfigProfile(profile),
-		config.WithRegion(region),
-		config.WithHTTPClient(transport),
-		config.WithLogger(logging.Nop{}),
-		config.WithAssumeRoleCredentialOptions(p.adaptRole),
-		config.WithCredentialsCacheOptions(refreshEarly),
-	)
+	load := func(endpoint *string) (aws.Config, error) {
+		return config.LoadDefaultConfig(ctx, append(p.signInOptions(endpoint),
+			config.WithSharedConfigProfile(profile),
+			config.WithRegion(region),
+			config.WithHTTPClient(transport),
+			config.WithLogger(logging.Nop{}),
+			config.WithCredentialsCacheOptions(refreshEarly),
+		)...)
+	}
+	cfg, err := load(nil)
+	if err == nil && cfg.BaseEndpoint != nil {
+		cfg, err = load(cfg.BaseEndpoint)
+	}
 	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
 		return cfg, fmt.Errorf("%w: there is no profile %q; `aws configure list-profiles` shows those there are",
 			providers.ErrCredentials, missing.Profile)
