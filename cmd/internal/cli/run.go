@@ -83,7 +83,7 @@ func (s *session) pick(p *project.Project, verb string, offered func(project.Sta
 	}
 	ids, err := s.view.Pick(s.ctx, "Stacks to "+verb, stacks)
 	if err == nil && len(ids) == 0 {
-		err = errors.New("no stack was picked; mark each with Space, then press Enter")
+		err = errors.New("no stack was picked; nothing was changed")
 	}
 	return ids, err
 }
