@@ -7,6 +7,7 @@ import (
 	"github.com/kloi/kloi/providers/engine"
 )
 
+//nolint:revive // Fields are spelled as the properties are.
 type launchConfiguration struct {
 	AssociatePublicIpAddress *bool
 	BlockDeviceMappings      []types.BlockDeviceMapping
@@ -20,7 +21,7 @@ type launchConfiguration struct {
 	RamDiskId                *string
 	SecurityGroups           []string
 	SpotPrice                *string
-	UserData                 *string
+	UserData                 userData
 }
 
 func (p launchConfiguration) name(c *call) (string, bool) {
@@ -47,7 +48,7 @@ func (p launchConfiguration) create(c *call) error {
 		LaunchConfigurationName: c.id, AssociatePublicIpAddress: p.AssociatePublicIpAddress, BlockDeviceMappings: p.BlockDeviceMappings,
 		EbsOptimized: p.EbsOptimized, IamInstanceProfile: p.IamInstanceProfile, ImageId: p.ImageId, InstanceType: p.InstanceType,
 		InstanceMonitoring: &types.InstanceMonitoring{Enabled: new(or(p.InstanceMonitoring, true))}, KernelId: p.KernelId, KeyName: p.KeyName,
-		RamdiskId: p.RamDiskId, SecurityGroups: p.SecurityGroups, SpotPrice: p.SpotPrice, UserData: p.UserData,
+		RamdiskId: p.RamDiskId, SecurityGroups: p.SecurityGroups, SpotPrice: p.SpotPrice, UserData: optional(string(p.UserData)),
 	}
 	return c.insist(spreadLimit, func() error { return errOf(c.autoScaling.CreateLaunchConfiguration(c, input)) }, "Invalid IamInstanceProfile")
 }

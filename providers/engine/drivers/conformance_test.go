@@ -194,7 +194,7 @@ func TestBadValuesRollBack(t *testing.T) {
 		{`"AWS::EC2::SecurityGroup", Properties: {GroupDescription: a, SecurityGroupIngress: [{IpProtocol: -1, CidrIp: %s}]}`, "10.0.0.0/8", "10.0.0.0/88"},
 		{`"AWS::EC2::SecurityGroup", Properties: {GroupDescription: a, SecurityGroupIngress: [{IpProtocol: -1, %s}]}`, "CidrIp: 10.0.0.0/8", "SourceSecurityGroupId: sg-404"},
 		{`"AWS::EC2::Instance", Properties: {ImageId: ami-12c6146b, Volumes: [%s]}`, "", "{Device: /dev/sdf, VolumeId: vol-404}"},
-		{`"AWS::EC2::Instance", Properties: {ImageId: ami-12c6146b, UserData: %s}`, "b25l", "not base64"},
+		{`"AWS::EC2::Instance", Properties: {ImageId: ami-12c6146b, UserData: %s}`, "b25l", "!Ref Other"},
 		{`"AWS::EC2::EIP", Properties: {InstanceId: "%s"}`, "", "i-404"},
 		{`"AWS::IAM::Role", Properties: {AssumeRolePolicyDocument: ` + trust + `, ManagedPolicyArns: [%s]}`, "", "nonsense"},
 		{`"AWS::IAM::User", Properties: {Groups: [%s]}`, "", "nobody"},

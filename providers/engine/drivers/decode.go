@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,6 +26,11 @@ func (d document) text() *string {
 	}
 	return new(string(d))
 }
+
+// userData is base64. It is checked while decoding, so that bad data stops no instance.
+type userData string
+
+func (u userData) bytes() ([]byte, error) { return base64.StdEncoding.DecodeString(string(u)) }
 
 // decode fills a struct's exported fields from the properties of the same names.
 // It refuses every other property, and the lack of one tagged `cfn:"required"`.
@@ -118,6 +124,9 @@ func (d *decoder) scalar(target reflect.Value, value template.Value, path string
 		text, isText = string(data), err == nil
 	}
 	switch {
+	case target.Type() == reflect.TypeFor[userData]():
+		d.expect(isText && errOf(userData(text).bytes()) == nil, path, "base64, as Fn::Base64 gives")
+		target.SetString(text)
 	case target.Kind() == reflect.String:
 		d.expect(isText, path, "text")
 		target.SetString(text)

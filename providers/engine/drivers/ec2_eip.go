@@ -11,6 +11,7 @@ import (
 	"github.com/kloi/kloi/providers/engine"
 )
 
+//nolint:revive // Fields are spelled as the properties are.
 type eip struct {
 	Domain     types.DomainType
 	InstanceId *string

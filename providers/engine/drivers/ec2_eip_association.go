@@ -9,6 +9,7 @@ import (
 	"github.com/kloi/kloi/providers/engine"
 )
 
+//nolint:revive // Fields are spelled as the properties are.
 type eipAssociation struct {
 	onlyLinks
 	AllocationId string

@@ -13,6 +13,7 @@ import (
 	"github.com/kloi/kloi/providers/engine"
 )
 
+//nolint:revive // Fields are spelled as the properties are.
 type instance struct {
 	AvailabilityZone      *string
 	BlockDeviceMappings   []instanceDevice
@@ -31,10 +32,11 @@ type instance struct {
 	SourceDestCheck       *bool
 	SubnetId              *string
 	Tags                  []tag
-	UserData              *string
+	UserData              userData
 	Volumes               []mount
 }
 
+//nolint:revive // Fields are spelled as the properties are.
 type instanceDevice struct {
 	DeviceName *string `cfn:"required"`
 	Ebs        *struct {
@@ -73,7 +75,7 @@ func (p instance) create(c *call) error {
 		BlockDeviceMappings: convert(p.BlockDeviceMappings, instanceDevice.mapping), EbsOptimized: p.EbsOptimized,
 		IamInstanceProfile: p.profile(), ImageId: p.ImageId, InstanceType: cmp.Or(p.InstanceType, defaultInstanceType),
 		KernelId: p.KernelId, KeyName: p.KeyName, Monitoring: &types.RunInstancesMonitoringEnabled{Enabled: &p.Monitoring},
-		PrivateIpAddress: p.PrivateIpAddress, RamdiskId: p.RamdiskId, SubnetId: p.SubnetId, UserData: p.UserData,
+		PrivateIpAddress: p.PrivateIpAddress, RamdiskId: p.RamdiskId, SubnetId: p.SubnetId, UserData: optional(string(p.UserData)),
 		TagSpecifications: c.ec2TagsAtBirth(types.ResourceTypeInstance, p.Tags),
 	}
 	input.SecurityGroupIds, input.SecurityGroups = p.groups()

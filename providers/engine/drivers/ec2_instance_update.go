@@ -2,8 +2,6 @@ package drivers
 
 import (
 	"cmp"
-	"encoding/base64"
-	"errors"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -65,20 +63,17 @@ func (p instance) fixedDevices() map[string]types.BlockDeviceMapping {
 
 // whileStopped returns a call for each setting that only a stopped instance can change.
 func (p instance) whileStopped() []ec2.ModifyInstanceAttributeInput {
-	userData, _ := base64.StdEncoding.DecodeString(orZero(p.UserData)) // updateStopped checks it.
+	data, _ := p.UserData.bytes()
 	return []ec2.ModifyInstanceAttributeInput{
 		{InstanceType: &types.AttributeValue{Value: new(string(cmp.Or(p.InstanceType, defaultInstanceType)))}},
 		{EbsOptimized: &types.AttributeBooleanValue{Value: new(orZero(p.EbsOptimized))}},
 		{Kernel: &types.AttributeValue{Value: p.KernelId}},
 		{Ramdisk: &types.AttributeValue{Value: p.RamdiskId}},
-		{UserData: &types.SecureBlobAttributeValue{Value: userData}},
+		{UserData: &types.SecureBlobAttributeValue{Value: data}},
 	}
 }
 
 func (p instance) updateStopped(c *call, old instance, live types.Instance) error {
-	if _, err := base64.StdEncoding.DecodeString(orZero(p.UserData)); err != nil && differ(old.UserData, p.UserData) {
-		return errors.New("UserData must be base64; wrap it in Fn::Base64")
-	}
 	ids := []string{*c.id}
 	changes := without(p.whileStopped(), old.whileStopped())
 	if len(changes) > 0 && orZero(live.State).Name == types.InstanceStateNameRunning {

@@ -9,17 +9,21 @@ import (
 )
 
 // traffic is the properties that rules of both directions have.
+//
+//nolint:revive // Fields are spelled as the properties are.
 type traffic struct {
 	CidrIp, CidrIpv6, Description string
 	FromPort, ToPort              *int32
 	IpProtocol                    string `cfn:"required"`
 }
 
+//nolint:revive // Fields are spelled as the properties are.
 type ingressRule struct {
 	traffic
 	SourcePrefixListId, SourceSecurityGroupId, SourceSecurityGroupName, SourceSecurityGroupOwnerId string
 }
 
+//nolint:revive // Fields are spelled as the properties are.
 type egressRule struct {
 	traffic
 	DestinationPrefixListId, DestinationSecurityGroupId string

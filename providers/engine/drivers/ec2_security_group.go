@@ -10,6 +10,7 @@ import (
 	"github.com/kloi/kloi/providers/engine"
 )
 
+//nolint:revive // Fields are spelled as the properties are.
 type securityGroup struct {
 	GroupDescription     *string `cfn:"required"`
 	GroupName            *string

@@ -12,6 +12,7 @@ import (
 	"github.com/kloi/kloi/providers/engine"
 )
 
+//nolint:revive // Fields are spelled as the properties are.
 type volume struct {
 	AvailabilityZone *string `cfn:"required"`
 	Encrypted        *bool
@@ -137,13 +138,11 @@ func (p volume) snapshot(c *call) error {
 	id := c.Checkpoint[note]
 	return c.await(snapshotLimit, "snapshot "+id, func() (bool, error) {
 		out, err := c.ec2.DescribeSnapshots(c, &ec2.DescribeSnapshotsInput{SnapshotIds: []string{id}})
-		for _, snapshot := range orZero(out).Snapshots {
-			if snapshot.State == types.SnapshotStateError {
-				return false, fmt.Errorf("%s: %s", id, aws.ToString(snapshot.StateMessage))
-			}
-			return snapshot.State == types.SnapshotStateCompleted, nil
+		snapshot, err := first(id, orZero(out).Snapshots, err)
+		if snapshot.State == types.SnapshotStateError {
+			return false, fmt.Errorf("%s: %s", id, aws.ToString(snapshot.StateMessage))
 		}
-		return false, unlessGone(err)
+		return snapshot.State == types.SnapshotStateCompleted, unlessGone(err)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/kloi/kloi/providers/engine"
 )
 
+//nolint:revive // Fields are spelled as the properties are.
 type volumeAttachment struct {
 	onlyLinks
 	mount
@@ -26,6 +27,8 @@ func (p volumeAttachment) configure(c *call, _ volumeAttachment) (engine.Result,
 func (p volumeAttachment) delete(c *call) error { return p.detach(c) }
 
 // mount is a volume's place on an instance.
+//
+//nolint:revive // Fields are spelled as the properties are.
 type mount struct {
 	Device   string `cfn:"required"`
 	VolumeId string `cfn:"required"`

@@ -16,6 +16,7 @@ type routing struct {
 	Policies                  []balancerPolicy
 }
 
+//nolint:revive // Fields are spelled as the properties are.
 type listener struct {
 	InstancePort     *int32 `cfn:"required"`
 	InstanceProtocol *string
