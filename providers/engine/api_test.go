@@ -171,7 +171,8 @@ func TestRateLimitAndLatency(t *testing.T) {
 }
 
 func (c *cloud) put(address, body string) int {
-	response := must(c.config.HTTPClient.Do(must(http.NewRequest(http.MethodPut, address, strings.NewReader(body)))))
+	response, err := c.config.HTTPClient.Do(must(http.NewRequest(http.MethodPut, address, strings.NewReader(body))))
+	c.ok(err)
 	defer response.Body.Close()
 	return response.StatusCode
 }

@@ -96,9 +96,10 @@ func (c *cloud) supply(root, file string, parsed *template.Template, pairs []str
 	c.ok(err)
 	for i, symbol := range evaluated.Symbols() {
 		name, _, _ := strings.Cut(symbol.Name, ":")
-		if symbol.Kind == template.ImportSymbol {
+		switch symbol.Kind {
+		case template.ImportSymbol:
 			exports += "  O" + strings.Repeat("x", i) + ": {Value: 'a,b,c', Export: {Name: '" + symbol.Name + "'}}\n"
-		} else if symbol.Kind == template.SSMSymbol {
+		case template.SSMSymbol:
 			must(ssm.NewFromConfig(c.config).PutParameter(c.t.Context(), &ssm.PutParameterInput{Name: &name, Value: new("value"), Overwrite: new(true)}))
 		}
 	}

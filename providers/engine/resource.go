@@ -140,6 +140,9 @@ type attributes struct {
 }
 
 func storeAttributes(values map[string]template.Value) attributes {
+	if len(values) == 0 {
+		return attributes{}
+	}
 	stored := attributes{Texts: map[string]string{}, Lists: map[string][]string{}}
 	for name, v := range values {
 		if text, ok := v.Text(); ok {

@@ -32,6 +32,8 @@ type signal struct {
 // It is kept under the resource's token, which is random.
 type mailbox struct {
 	Signals []signal
+	// Open says that it is a handle's, and takes signals at its address.
+	Open bool `json:",omitempty"`
 	// Waiters are the ids of the stacks to wake.
 	Waiters []string
 }
@@ -80,7 +82,7 @@ func (e *Engine) serveSignal(r *http.Request, handle string) error {
 	}
 	return e.update(func(t *txn) error {
 		var box mailbox
-		if !t.Get(mailboxKey(handle), &box) {
+		if !t.Get(mailboxKey(handle), &box) || !box.Open {
 			return wire.Errorf(http.StatusForbidden, "AccessDenied", "Access Denied")
 		}
 		return t.deliver(handle, box, received)
@@ -93,7 +95,7 @@ func (w *workflow) actOnWait(r *resource) *outcome {
 	case r.Task.Step == StepDelete:
 		w.Delete(mailboxKey(r.Token))
 	case r.Task.Step == StepCreate && r.Type == waitHandleType:
-		w.Put(mailboxKey(r.Token), mailbox{})
+		w.Put(mailboxKey(r.Token), mailbox{Open: true})
 		return &outcome{PhysicalID: cmp.Or(w.options.URL, "http://engine.invalid") + signalPath + r.Token}
 	case r.Task.Step == StepCreate:
 		return &outcome{PhysicalID: w.ID + "/" + r.ID + "/" + strconv.Itoa(r.Serial)}
@@ -123,7 +125,7 @@ func (w *workflow) beginWait(r *resource) error {
 		return wire.Invalid("A wait needs a Count of 0 or more, and a Timeout of at most 12 hours")
 	}
 	var box mailbox
-	if !w.Get(mailboxKey(token), &box) && token != r.Token {
+	if w.Get(mailboxKey(token), &box); !box.Open && token != r.Token {
 		return wire.Invalid("The Handle of a wait condition must be a Ref to an %s", waitHandleType)
 	}
 	box.Waiters = append(box.Waiters, w.ID)

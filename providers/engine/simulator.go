@@ -116,20 +116,19 @@ func simulatedAs(request Request) (simulated shape.Resource, opaque bool) {
 
 func (simulator) Check(string, template.Value) error { return nil }
 
+// Create gives no attributes: each is made up when it is first read.
 func (s simulator) Create(_ context.Context, request Request) (Result, error) {
 	simulated, opaque := simulatedAs(request)
 	if opaque {
 		s.t.engine.noteStandIn(request.Type + " resources are opaque")
 	}
-	result := Result{simulated.Ref(), map[string]template.Value{}}
-	for _, name := range simulated.Schema.Attributes {
-		result.Attributes[name] = simulated.Attribute(name)
-	}
+	result := Result{PhysicalID: simulated.Ref()}
 	services, scope := s.t.side(), wire.Scope{Account: request.Account, Region: request.Region}
 	taken := false
-	if request.Type == bucketType {
+	switch request.Type {
+	case bucketType:
 		_, taken = services.Bucket(result.PhysicalID)
-	} else if request.Type == parameterType {
+	case parameterType:
 		taken = services.HasParameter(scope, result.PhysicalID)
 	}
 	// A rehearsal has no way to remove what an earlier one retained.
@@ -147,8 +146,8 @@ func (s simulator) Create(_ context.Context, request Request) (Result, error) {
 func (s simulator) Update(_ context.Context, request Request) (Result, error) {
 	simulated, _ := simulatedAs(request)
 	schema, result := simulated.Schema, request.Result
-	for _, name := range schema.Attributes {
-		if schema.StableBetween(name, request.Previous, request.Properties) {
+	for name := range result.Attributes {
+		if !slices.Contains(schema.Attributes, name) || schema.StableBetween(name, request.Previous, request.Properties) {
 			continue
 		}
 		if version, err := strconv.Atoi(value{result.Attributes[name]}.text()); err == nil && strings.Contains(name, "Version") {

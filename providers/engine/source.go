@@ -12,7 +12,7 @@ import (
 )
 
 // cachedTemplateBytes bounds the text of the parsed templates that are kept.
-const cachedTemplateBytes = 2 << 20
+const cachedTemplateBytes = 1 << 20
 
 // templateCache saves parsing a template again at each step of its workflow.
 type templateCache struct {

@@ -85,7 +85,7 @@ func (w *workflow) start(kind operationType, work operation) {
 
 // follow begins an operation within the same request, as an automatic rollback is.
 func (w *workflow) follow(kind operationType) {
-	w.Work.operationEntry = operationEntry{uuid.NewString(), kind}
+	w.Work.operationEntry = operationEntry{uuid.Must(uuid.NewV7()).String(), kind}
 	w.Operations = slices.Insert(w.Operations, 0, w.Work.operationEntry)
 	w.PutBytes(operationKey(w.Work.OperationID), []byte(w.ID))
 }

@@ -31,6 +31,7 @@ const (
 	idleTimeout     = 2 * time.Minute
 	shutdownTimeout = 5 * time.Second
 	maxHeaderBytes  = 64 << 10
+	gcPercent       = 300
 )
 
 // Main serves until SIGINT or SIGTERM, and returns the exit code. An empty
@@ -80,6 +81,8 @@ func run(ctx context.Context, args []string, version string, stdout io.Writer) e
 	if err != nil {
 		return err
 	}
+	// The stacks are on disk, so the heap is small and would be collected every few calls.
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	fmt.Fprintln(stdout, "listening on", address)
 	return errors.Join(serve(ctx, listener, handler(e, len(options.Keys) > 0)), e.Close())
 }

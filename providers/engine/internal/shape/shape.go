@@ -90,7 +90,7 @@ func (r Resource) Attribute(name string) template.Value {
 func (r Resource) service() string {
 	_, rest, _ := strings.Cut(r.Type, "::")
 	service, _, _ := strings.Cut(rest, "::")
-	return strings.ToLower(service)
+	return strings.TrimSuffix(strings.ToLower(service), "v2")
 }
 
 func (r Resource) kind() string { return r.Type[strings.LastIndex(r.Type, ":")+1:] }

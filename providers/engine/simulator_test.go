@@ -1,0 +1,57 @@
+package engine_test
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/kloi/kloi/providers/engine"
+)
+
+func TestSimulatedValuesHaveTheirShapes(t *testing.T) {
+	c := newCloud(t, engine.Options{})
+	for _, test := range [][3]string{
+		{"EC2::SecurityGroup", "!GetAtt R.GroupId", `sg-0[0-9a-f]{16}`},
+		{"EC2::Instance", "!Ref R", `i-0[0-9a-f]{16}`},
+		{"EC2::EIP", "!Ref R", `198\.1[89]\.\d+\.\d+`},
+		{"EC2::EIP", "!GetAtt R.AllocationId", `eipalloc-0[0-9a-f]{16}`},
+		{"EC2::VPC", "!Select [0, !GetAtt R.Ipv6CidrBlocks]", `2001:db8:.*00::/56`},
+		{"S3::Bucket", "!GetAtt R.Arn", `arn:aws:s3:::s-r-[a-z0-9]{12}`},
+		{"SNS::Topic", "!Ref R", `arn:aws:sns:eu-west-1:123456789012:s-R-\w{12}`},
+		{"IAM::Role", "!GetAtt R.Arn", `arn:aws:iam::123456789012:role/s-R-\w{12}`},
+		{"KMS::Key", "!Ref R", `[0-9a-f-]{36}`},
+		{"Lambda::Function", "!Ref R", `s-R-\w{12}`},
+		{"SecretsManager::Secret", "!Ref R", `arn:aws:secretsmanager:eu-west-1:123456789012:secret:.+`},
+		{"ElasticLoadBalancingV2::LoadBalancer", "!Ref R", `arn:aws:elasticloadbalancing:eu-west-1:123456789012:.+`},
+		{"RDS::DBInstance", `!Sub "${R.Endpoint.Address}:${R.Endpoint.Port}"`, `\w+\.rds\.eu-west-1\.amazonaws\.com:\d+`},
+	} {
+		var seen string
+		for range 2 {
+			c.create("s", "Resources: {R: {Type: AWS::"+test[0]+"}}\nOutputs:\n  O:\n    Value: "+test[1], "CREATE_COMPLETE")
+			got := c.output("s", "O")
+			if !regexp.MustCompile("^"+test[2]+"$").MatchString(got) || got == seen {
+				t.Errorf("%s of %s is %q after %q, want a new %s", test[1], test[0], got, seen, test[2])
+			}
+			seen = got
+			c.remove("s", "DELETE_COMPLETE")
+		}
+	}
+	c.create("s", topic+"\nOutputs: {O: {Value: !GetAtt Topic.Colour}}", "ROLLBACK_COMPLETE")
+	c.contains(c.story("s"), "Requested attribute Colour does not exist in schema for AWS::SNS::Topic")
+}
+
+func TestOnlyUnstableAttributesMoveInPlace(t *testing.T) {
+	const body = `
+Parameters: {V: {Type: String}}
+Resources:
+  Setting: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: !Ref V}}
+  Launch: {Type: AWS::EC2::LaunchTemplate, Properties: {LaunchTemplateData: {ImageId: !Ref V}}}
+  Queue: {Type: AWS::SQS::Queue, Properties: {DelaySeconds: !Ref V}}
+Outputs:
+  Moves: {Value: !Sub "${Setting.Value} ${Launch.LatestVersionNumber}"}
+  Stays: {Value: !Sub "${Setting} ${Launch} ${Queue} ${Queue.Arn}"}`
+	c := newCloud(t, engine.Options{})
+	c.create("s", body, "CREATE_COMPLETE", "V=5")
+	stays := c.output("s", "Stays")
+	c.update("s", body, "UPDATE_COMPLETE", "V=7")
+	c.equal(c.output("s", "Moves")+c.output("s", "Stays"), "7 2"+stays)
+}
