@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	starting        = "--version"
+	showing         = "show"
+	planningOne     = "plan of a one-stack config"
+	planningLeaf    = "plan of one leaf"
+	planningExample = "plan --local of examples/platform"
+)
+
+func (t *trial) startUp(ctx context.Context) {
+	// Neither makes a call, so there is no burst to wait for.
+	offline := func(work string, args ...string) {
+		s, err := median(func() (sample, error) {
+			used, err := t.tool.run(ctx, t.dirs[0], t.service.url, args...)
+			return sample{usage: used}, err
+		})
+		t.record(t.key(work), s, err)
+	}
+	if t.tool.isPeer() {
+		offline(starting, "--version", "--no-notices")
+		return
+	}
+	offline(starting, "--version")
+	offline(showing, "show", t.live.leaf().name)
+}
+
+// planOne plans a little in a large account: a leaf with all that it needs, and
+// a stack whose config knows of no others.
+func (t *trial) planOne(ctx context.Context) {
+	t.look(ctx, planningLeaf, nil, append(slices.Clone(t.tool.plan), t.live.leaf().name)...)
+	dir := filepath.Join(t.dirs[0], "one")
+	t.look(ctx, planningOne, func() error { return t.live[:1].write(dir) },
+		append(slices.Clone(t.tool.plan), "--config", filepath.Join(dir, "config.star"))...)
+}
+
+func (t *trial) everyCommand(ctx context.Context) {
+	leaf := t.live.leaf().name
+	t.changeNothing(ctx)
+	for _, line := range []string{
+		"plan --no-refresh", "plan --format json", "plan --destroy", "plan --out saved.json", "plan LEAF", "show LEAF", "output LEAF",
+		"status", "graph", "check --offline", "check LEAF", "cleanup . --dry-run",
+	} {
+		t.look(ctx, line, nil, strings.Fields(strings.ReplaceAll(line, "LEAF", leaf))...)
+	}
+	fresh := filepath.Join(t.dirs[0], "fresh")
+	t.look(ctx, "copy LEAF", func() error { return os.RemoveAll(fresh) }, "copy", leaf, "--dir", fresh)
+	t.look(ctx, "plan --local, all new", nil, "plan", "--local")
+	t.changeLeaf(ctx)
+}
+
+// shareState moves the state to the server's S3, and works from there.
+func (t *trial) shareState(ctx context.Context) {
+	const work = "shared state: "
+	if err := t.service.makeBucket(ctx); err != nil {
+		t.fail(work+"bucket", err)
+		return
+	}
+	shared := func(args []string) []string { return append(slices.Clone(args), "--state", "s3://"+bucket+"/state") }
+	t.change(ctx, work+"first apply", 0, shared(t.tool.apply))
+	t.look(ctx, work+replanning, nil, shared(t.tool.plan)...)
+	t.look(ctx, work+reapplying, nil, shared(t.tool.apply)...)
+	t.tool.apply, t.tool.destroy = shared(t.tool.apply), shared(t.tool.destroy)
+	t.reviseLeaf(ctx, work+leafChange)
+}
+
+func (t *trial) example(ctx context.Context) {
+	dir := filepath.Join(t.dirs[0], "platform")
+	local := []string{"--local", "--config", filepath.Join(dir, "config.star")}
+	err := os.CopyFS(dir, os.DirFS(filepath.Join("examples", "platform")))
+	if err = errors.Join(err, os.RemoveAll(filepath.Join(dir, ".kloi"))); err != nil {
+		t.fail(planningExample, fmt.Errorf("%w; run from the repository's root", err))
+		return
+	}
+	t.change(ctx, "apply --local of examples/platform", 0, slices.Concat(t.kloi.apply, local))
+	t.look(ctx, planningExample, nil, slices.Concat(t.kloi.plan, local)...)
+}

@@ -1,0 +1,17 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"runtime"
+	"syscall"
+)
+
+func peakBytes(ended *os.ProcessState) int64 {
+	peak := int64(ended.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // it is 32 bits on some systems
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak * 1024
+}

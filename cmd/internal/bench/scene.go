@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+)
+
+// scene is an estate, the service that it meets, and what is measured there.
+type scene struct {
+	name string
+	shape
+	conditions
+	// runs is how many estates are applied at once, if more than one.
+	runs int
+	// compared says that the peer does the same work.
+	compared bool
+	// background marks a scene that is only created, while all the others go on.
+	background bool
+	// shared is measured for both tools, and own for kloi, with nothing else at work.
+	shared, own []step
+}
+
+type step func(*trial, context.Context)
+
+func allScenes() []scene {
+	const s, ms = time.Second, time.Millisecond
+	usual, quick := conditions{80 * ms, 10, 20}, conditions{80 * ms, 50, 100}
+	wide := shape{4, 50, s, 3 * s, false}
+	unchanged := []step{(*trial).changeNothing}
+	return []scene{
+		{name: "chain", shape: shape{8, 1, 3 * s, 3 * s, false}, conditions: usual, compared: true,
+			shared: []step{(*trial).changeNothing, (*trial).startUp}},
+		{name: "layers", shape: shape{5, 6, 2 * s, 20 * s, false}, conditions: usual, compared: true, shared: unchanged},
+		{name: "wide", shape: wide, conditions: usual, compared: true, shared: unchanged,
+			own: []step{(*trial).planWithoutState, (*trial).changeLeaf}},
+		{name: "queues", shape: shape{4, 50, s, 3 * s, true}, conditions: usual},
+		{name: "long", shape: shape{1, 1, 600 * s, 600 * s, false}, conditions: usual, background: true},
+		{name: "rate-2", shape: wide, conditions: conditions{80 * ms, 2, 4}},
+		{name: "rate-50", shape: wide, conditions: quick, own: unchanged},
+		{name: "near", shape: wide, conditions: conditions{10 * ms, 10, 20}},
+		{name: "far", shape: wide, conditions: conditions{300 * ms, 10, 20}},
+		{name: "two-runs", shape: wide, conditions: usual, runs: 2},
+		{name: "huge", shape: shape{4, 500, s, 3 * s, false}, conditions: quick, own: []step{(*trial).changeNothing, (*trial).planOne}},
+		{name: "commands-8", shape: shape{layers: 4, width: 2}, own: []step{(*trial).everyCommand, (*trial).shareState, (*trial).example}},
+		{name: "commands-2000", shape: shape{layers: 4, width: 500}, own: []step{(*trial).everyCommand, (*trial).shareState}},
+		{name: "inputs", shape: shape{layers: 1, width: 1}, own: []step{(*trial).largeInputs}},
+	}
+}
+
+// scaled shrinks the layers' width and the stacks' times.
+func (s scene) scaled(by float64) scene {
+	s.width = scale(s.width, by)
+	s.least, s.most = scale(s.least, by), scale(s.most, by)
+	return s
+}
+
+func scale[N ~int | ~int64](n N, by float64) N { return N(math.Ceil(float64(n) * by)) }
+
+func (s scene) describe() string {
+	text := fmt.Sprintf("%d stacks in %d layers", s.layers*s.width, s.layers)
+	if s.withQueues {
+		text += " that all hold data"
+	}
+	if s.runs > 1 {
+		text = fmt.Sprintf("%d runs at once, each of %s", s.runs, text)
+	}
+	switch {
+	case s.most == 0:
+		return text + ", on a service with no delays"
+	case s.least == s.most:
+		text += fmt.Sprintf(", %v each", s.most)
+	default:
+		text += fmt.Sprintf(", %v to %v each", s.least, s.most)
+	}
+	return text + fmt.Sprintf("; %v a call, %d calls a second, burst %d", s.latency, s.rate, s.burst)
+}

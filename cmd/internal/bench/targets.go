@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"io"
+)
+
+// judge prints a line for each target whose figures were measured.
+type judge struct {
+	*figures
+	out    io.Writer
+	missed int
+}
+
+// judge returns how many targets were missed.
+func (f *figures) judge(out io.Writer, scenes []scene) int {
+	fmt.Fprint(out, "\n### Targets\n\n| Estate | Work | Measure | Target | Measured | |\n|---|---|---|--:|--:|---|\n")
+	j := &judge{figures: f, out: out}
+	for _, in := range scenes {
+		for _, at := range f.order {
+			if at.scene == in.name && at.concurrency == 0 {
+				j.work(in, at, f.samples[at])
+			}
+		}
+	}
+	return j.missed
+}
+
+func (j *judge) work(in scene, at key, s sample) {
+	switch at.work {
+	case creating, destroying:
+		j.writing(in, at, s)
+	case replanning, reapplying:
+		if times, set := map[string]float64{"chain": 10, "layers": 20, "wide": 50}[in.name]; set {
+			j.faster(at, s, times, replanning, reapplying)
+			j.atMost(at, "calls", 5, float64(s.calls))
+		}
+	case stateless:
+		j.faster(at, s, 2, replanning, reapplying)
+	case leafChange:
+		if in.name == "wide" {
+			j.atMost(at, "seconds above its own time", 1.5, (s.took - s.floor).Seconds())
+		}
+	case starting, showing:
+		j.faster(at, s, 20, starting)
+	case planningOne, planningLeaf:
+		j.atMost(at, "calls, where listing all takes 20", 19, float64(s.calls))
+	case planningExample:
+		j.atMost(at, "milliseconds", 100, s.took.Seconds()*1000)
+		j.atMost(at, "peak MB", 60, s.megabytes())
+	}
+	switch in.name {
+	case "wide":
+		j.atMost(at, "peak MB", 60, s.megabytes())
+	case "huge":
+		if small, found := j.ours("rate-50", at.work); found {
+			j.atMost(at, "times the CPU time of 200", 12, ratio(s.cpu, small.cpu))
+			j.atMost(at, "peak MB", 300, s.megabytes())
+		}
+	}
+}
+
+func (j *judge) writing(in scene, at key, s sample) {
+	over := (s.took - s.floor).Seconds()
+	switch in.name {
+	case "chain", "layers":
+		j.atMost(at, "seconds above the floor, a stack", 0.5, over/float64(in.layers))
+	case "wide":
+		j.atMost(at, "times the floor", 1.6, ratio(s.took, s.floor))
+		j.atMost(at, "calls", 500, float64(s.calls))
+		j.atMost(at, "% throttled", 5, 100*float64(s.throttled)/float64(s.calls))
+	case "long":
+		j.atMost(at, "seconds above the floor", 5, over)
+		j.atMost(at, "calls", 249, float64(s.calls))
+	case "rate-2", "rate-50", "near", "far", "two-runs":
+		j.atMost(at, "times the floor", 2, ratio(s.took, s.floor))
+	}
+}
+
+// faster compares with the peer's best time for any of the works.
+func (j *judge) faster(at key, s sample, times float64, works ...string) {
+	if peer, _, found := j.theirs(at.scene, works...); found {
+		measured := ratio(peer.took, s.took)
+		j.line(at, "times the peer's speed", "≥", times, measured, measured >= times)
+	}
+}
+
+func (j *judge) atMost(at key, measure string, limit, measured float64) {
+	j.line(at, measure, "≤", limit, measured, measured <= limit)
+}
+
+func (j *judge) line(at key, measure, sign string, target, measured float64, holds bool) {
+	verdict := "holds"
+	if !holds {
+		verdict = "MISSED"
+		j.missed++
+	}
+	printRow(j.out, at.scene, at.work, measure, fmt.Sprint(sign, " ", target), fmt.Sprintf("%.3g", measured), verdict)
+}
