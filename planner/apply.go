@@ -274,7 +274,7 @@ func (p *Planner) unselected(drafted []*node) []Note {
 func (p *Planner) Unsettled() []*Stack {
 	matter := map[string]bool{}
 	for id, n := range p.nodes {
-		if n.selected && p.edges != nil {
+		if n.selected && p.edges != nil && !p.removing {
 			for _, need := range p.edges.Needs(id) {
 				matter[need] = true
 			}

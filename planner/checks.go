@@ -15,23 +15,29 @@ import (
 // checkOwner guards against updating a stack that only shares the config's name.
 func (d *draft) checkOwner(ctx context.Context) error {
 	n, live := d.n, d.live
-	if live == nil || live.Status == providers.ReviewInProgress || n.knows(live) {
+	if live == nil || live.Status == providers.ReviewInProgress {
 		return nil
 	}
 	if live.ParentID != "" {
 		d.block("it is nested in the stack %s, which manages it; drop it from the config", providers.NameInID(live.ParentID))
 		return nil
 	}
-	d.plan.Adopted = true
-	if n.adoptable || !n.selected {
+	d.plan.Adopted = !n.knows(live)
+	if !n.selected || !d.plan.Adopted && !n.adoptable && d.plan.Action == Unchanged {
 		return nil
 	}
 	holder, err := d.p.heldBy(ctx, n)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if holder != "" {
-		d.block("workspace %q holds the stack %s; give it another name in this workspace, or pass --adopt %s to take it over", holder, n.key.Name, n.id)
+	case holder.Workspace != "" && n.adoptable:
+		d.plan.Adopted, n.claim = true, holder.Claim+1
+		return nil
+	case holder.Workspace != "":
+		d.block("workspace %q holds the stack %s; give it another name in this workspace, or pass --adopt %s to take it over",
+			holder.Workspace, n.key.Name, n.id)
+		return nil
+	case n.adoptable || !d.plan.Adopted:
 		return nil
 	}
 	deployed, err := d.p.deployedOf(ctx, n, live)

@@ -28,7 +28,7 @@ type Removal struct {
 // Destroy plans a destroy. It renders no template: the edges are those of what
 // is deployed.
 func (p *Planner) Destroy(ctx context.Context, removal Removal) (*Plan, error) {
-	p.removing = true
+	p.removing, p.edges = true, &graph.Graph[string]{}
 	if err := p.refreshWithOrphans(ctx, p.managed(), nil); err != nil {
 		return nil, err
 	}
@@ -40,7 +40,8 @@ func (p *Planner) Destroy(ctx context.Context, removal Removal) (*Plan, error) {
 	if err := cmp.Or(err, readErrors(selected), p.loadDeployed(ctx, all)); err != nil {
 		return nil, err
 	}
-	users := p.deployedGraph(ctx).Reverse()
+	p.edges = p.deployedGraph(ctx)
+	users := p.edges.Reverse()
 	if removal.WithDependents {
 		selected = p.nodesOf(users.Reach(idsOf(selected)...))
 	}

@@ -85,12 +85,12 @@ func (d *draft) fill(ctx context.Context) error {
 	if err := d.compare(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(d.compareSettings(ctx), d.checkOwner(ctx)); err != nil {
+	if err := d.compareSettings(ctx); err != nil {
 		return err
 	}
 	d.decide(ctx)
 	d.makeOffers(ctx)
-	return d.prepare(ctx)
+	return errors.Join(d.checkOwner(ctx), d.prepare(ctx))
 }
 
 func (d *draft) evaluate(ctx context.Context) error {

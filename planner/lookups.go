@@ -8,12 +8,16 @@ import (
 
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
+	"github.com/kloi/kloi/state"
 )
 
 // A lookup is a value that AWS fetches while it deploys, and does not read back.
 // These are their keys in a deployment's record.
 func ssmLookup(name string) string    { return "ssm:" + name }
 func bucketLookup(name string) string { return "bucket:" + name }
+func externalLookup(of state.Key, output string) string {
+	return fmt.Sprintf("external:%s/%s/%s", of.Region, of.Name, output)
+}
 func outputLookup(s template.Symbol) string {
 	return fmt.Sprintf("output:%s:%s/%s/%s", accountOfRole(s.Role), s.Region, s.Name, s.Attribute)
 }

@@ -41,10 +41,10 @@ func (p *Planner) refreshWithOrphans(ctx context.Context, nodes, vital []*node) 
 	var errs []error
 	p.orphans = slices.DeleteFunc(p.orphans, func(n *node) bool {
 		holder, err := p.heldBy(ctx, n)
-		if errs = append(errs, err); holder != "" {
+		if errs = append(errs, err); holder.Workspace != "" {
 			p.disowned = append(p.disowned, n.key)
 		}
-		return holder != ""
+		return holder.Workspace != ""
 	})
 	return cmp.Or(errs...)
 }

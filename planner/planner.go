@@ -22,7 +22,7 @@ type Inputs struct {
 	Workspace string
 	Records   map[state.Key]state.Record
 	// Holders, if set, gives the stacks that other workspaces hold.
-	Holders func(context.Context) (map[state.Key]string, error)
+	Holders func(context.Context) (map[state.Key][]state.Holding, error)
 	// Reader reaches AWS. If it is nil, the records answer in its place.
 	Reader func(providers.Target) providers.Reader
 	// Templates, if set while Reader is nil, still reads templates that are in S3.
@@ -52,7 +52,7 @@ type Planner struct {
 	orphansFound bool
 	disowned     []state.Key
 	regions      memo[place, *region]
-	holders      memo[struct{}, map[state.Key]string]
+	holders      memo[struct{}, map[state.Key][]state.Holding]
 
 	// edges is what the config's stacks need of one another.
 	edges *graph.Graph[string]
@@ -90,6 +90,8 @@ type node struct {
 	// adoptable and retain come from the command line.
 	adoptable bool
 	retain    []string
+	// claim, if not zero, is what the record needs to hold the stack against other workspaces.
+	claim int
 
 	record state.Record
 	// reread says that the stack was read by name during the run, later than any listing.
@@ -147,13 +149,24 @@ func (p *Planner) parse(text string) (*template.Template, error) {
 	return p.shared.templates.get(text, func() (*template.Template, error) { return template.Parse(text) })
 }
 
-// heldBy names the other workspace that holds the stack, if one does.
-func (p *Planner) heldBy(ctx context.Context, n *node) (string, error) {
+// heldBy returns the other workspace's record that has the best right to the
+// stack, or the zero value if none has a better one than ours.
+func (p *Planner) heldBy(ctx context.Context, n *node) (best state.Holding, err error) {
 	if p.Holders == nil {
-		return "", nil
+		return best, nil
 	}
-	holders, err := p.holders.get(struct{}{}, func() (map[state.Key]string, error) { return p.Holders(ctx) })
-	return holders[n.key], err
+	holders, err := p.holders.get(struct{}{}, func() (map[state.Key][]state.Holding, error) { return p.Holders(ctx) })
+	id := n.record.Stack.ID
+	if live := n.live.Load(); live != nil {
+		id = live.ID
+	}
+	for _, other := range holders[n.key] {
+		sameStack := other.StackID == id || other.StackID == "" && n.record.Stack.ID != id // a create that it has not seen end
+		if sameStack && (n.record.Stack.ID != id || other.Claim > n.record.Claim) && other.Claim >= best.Claim {
+			best = other
+		}
+	}
+	return best, err
 }
 
 func (n *node) managed() bool { return n.def != nil && !n.def.External }

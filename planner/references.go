@@ -47,6 +47,9 @@ func pending(source string) template.Value {
 // outputOf returns an output of another stack, as it will be when this one is applied.
 func (d *draft) outputOf(ctx context.Context, producer *node, key string) (template.Value, error) {
 	notYet := pending(producer.id + "." + key)
+	if producer.def.External {
+		return d.externalOutput(ctx, producer, key, notYet)
+	}
 	planned, live := producer.draft.Load(), producer.live.Load()
 	usable := planned != nil && planned.err == nil
 	if usable {
@@ -75,6 +78,27 @@ func (d *draft) outputOf(ctx context.Context, producer *node, key string) (templ
 		return notYet, nil
 	}
 	return d.p.liveOutput(ctx, producer, live, key)
+}
+
+// externalOutput also remembers the value, since state holds nothing else of an
+// external stack that a plan with no network could use.
+func (d *draft) externalOutput(ctx context.Context, producer *node, key string, notYet template.Value) (template.Value, error) {
+	lookup := externalLookup(producer.key, key)
+	if d.p.offline && d.deployed != nil {
+		if text, remembered := d.deployed.from.Lookups[lookup]; remembered {
+			d.lookups[lookup] = text
+			return template.String(text), nil
+		}
+	}
+	live := producer.live.Load()
+	if live.hollow() || live.Status.Busy() {
+		return notYet, nil // checkNeeds says what is wrong
+	}
+	value, err := d.p.liveOutput(ctx, producer, live, key)
+	if text, known := value.Text(); known && err == nil && !value.Secret() {
+		d.lookups[lookup] = text
+	}
+	return value, err
 }
 
 func hasOutput(live *liveStack, key string) bool {

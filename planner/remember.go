@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/kloi/kloi/graph/stack"
@@ -93,6 +94,9 @@ func (p *Planner) Observe(ctx context.Context, id string, seen Sighting) (Entry,
 	record := n.record
 	if seen.Ending != Unrelated {
 		record = p.recordOf(ctx, n)
+		if n.draft.Load() != nil && !seen.Resumed && seen.Ending != Failed {
+			record.Needs = p.needsOf(n, nil) // the earlier edges are gone for certain
+		}
 		n.worked.Store(n.worked.Load() || !seen.Resumed && seen.Ending != Untouched)
 	}
 	record.OwesHook = record.OwesHook || seen.Ending == Succeeded && n.hasAfterApply()
@@ -181,14 +185,10 @@ func (p *Planner) recordOf(ctx context.Context, n *node) state.Record {
 	if n.policy != nil {
 		record.Policy = n.policy
 	}
+	record.Claim = max(record.Claim, n.claim)
 	d := n.draft.Load()
-	if d != nil {
-		record.Needs = nil
-		for _, need := range p.edges.Edges(n.id) {
-			if other := p.nodes[need.To]; other.managed() && !p.guessed[need] {
-				record.Needs = append(record.Needs, other.key)
-			}
-		}
+	if d != nil || p.removing {
+		record.Needs = p.needsOf(n, record.Needs)
 	}
 	live := n.live.Load()
 	if live == nil {
@@ -204,6 +204,18 @@ func (p *Planner) recordOf(ctx context.Context, n *node) state.Record {
 		record.Stack, record.Deployment = p.scrub(live, deployed, d), deployed.snapshot()
 	}
 	return record
+}
+
+// needsOf adds the stack's edges in this plan to those that it already had.
+func (p *Planner) needsOf(n *node, had []state.Key) []state.Key {
+	needs := slices.Clone(had)
+	for _, need := range p.edges.Edges(n.id) {
+		other := p.nodes[need.To]
+		if (other.def == nil || other.managed()) && other.region != nil && !p.guessed[need] && !slices.Contains(needs, other.key) {
+			needs = append(needs, other.key)
+		}
+	}
+	return needs
 }
 
 // scrub returns a stack with its secret values hidden, whatever the service showed.

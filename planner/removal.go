@@ -46,13 +46,11 @@ func (p *Planner) planRemoval(ctx context.Context, n *node) (*Stack, error) {
 	case live.Status.Busy():
 		s.warn("it is %s; kloi waits for that to end, then plans again", live.Status)
 	}
-	if n.def != nil && !n.knows(live) {
-		holder, err := p.heldBy(ctx, n)
-		if err != nil {
-			return nil, err
-		} else if holder != "" {
-			s.block("workspace %q holds the stack %s; destroy it there, or take it over with `kloi apply %s --adopt %s`", holder, n.key.Name, n.id, n.id)
-		}
+	if holder, err := p.heldBy(ctx, n); err != nil {
+		return nil, err
+	} else if holder.Workspace != "" {
+		s.block("workspace %q holds the stack %s; destroy it there, or take it over with `kloi apply %s --adopt %s`",
+			holder.Workspace, n.key.Name, n.id, n.id)
 	}
 	if live.Status != providers.ReviewInProgress {
 		if err := p.listGoing(ctx, n, live, s); err != nil {

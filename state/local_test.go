@@ -139,7 +139,9 @@ func TestConfigsAndWorkspacesAreKeptApart(t *testing.T) {
 			for _, config := range configs {
 				wantRead(t, open(config, "B"), record(config+" B", ""))
 				want := map[state.Key]string{key(config + " B"): "B", key(config + " b.db"): "b.db", key(config + " default"): "default"}
-				if got := must(open(config, "b").Holders(t.Context())); !maps.Equal(got, want) {
+				if got := must(open(config, "b").Holders(t.Context())); !maps.EqualFunc(got, want, func(held []state.Holding, workspace string) bool {
+					return len(held) == 1 && held[0].Workspace == workspace
+				}) {
 					t.Errorf("holders are %v, want %v", got, want)
 				}
 			}

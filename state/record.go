@@ -22,6 +22,9 @@ type Record struct {
 	Key         Key               `json:"key"`
 	ID          string            `json:"id"`
 	Credentials stack.Credentials `json:"credentials,omitzero"`
+	// Claim rises each time a workspace takes the stack over from another; the
+	// highest holds it.
+	Claim int `json:"claim,omitempty"`
 	// Needs holds the stacks that it depended on when it was last applied.
 	Needs []Key `json:"needs,omitempty"`
 

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -102,14 +101,19 @@ func (s *Store) ReadCached() (map[Key]Record, error) {
 	return mine.decode()
 }
 
-// Holders returns the stacks that the config's other workspaces hold, each with
-// the name of its workspace.
-func (s *Store) Holders(ctx context.Context) (map[Key]string, error) {
+// Holding is another workspace's record of a stack.
+type Holding struct {
+	Workspace, StackID string
+	Claim              int
+}
+
+// Holders returns the stacks that the config's other workspaces have a record of.
+func (s *Store) Holders(ctx context.Context) (map[Key][]Holding, error) {
 	workspaces, err := s.otherWorkspaces(ctx)
 	if err != nil {
 		return nil, err
 	}
-	held := make([][]Key, len(workspaces))
+	held := make([]map[Key]Record, len(workspaces))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for i, workspace := range workspaces {
@@ -124,17 +128,17 @@ func (s *Store) Holders(ctx context.Context) (map[Key]string, error) {
 			if err != nil {
 				return fmt.Errorf("workspace %s: %w", workspace, err)
 			}
-			held[i] = slices.Collect(maps.Keys(records))
+			held[i] = records
 			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	holders := map[Key]string{}
-	for i, keys := range held {
-		for _, key := range keys {
-			holders[key] = workspaces[i]
+	holders := map[Key][]Holding{}
+	for i, records := range held {
+		for key, record := range records {
+			holders[key] = append(holders[key], Holding{workspaces[i], record.Stack.ID, record.Claim})
 		}
 	}
 	return holders, nil
