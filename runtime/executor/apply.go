@@ -49,6 +49,7 @@ func (j *job) create(ctx context.Context, now *planner.Stack, request providers.
 		if err := j.operate(ctx, now, j.deletion(now, true)); err != nil {
 			return err
 		}
+		j.done = "the stack that had rolled back was deleted"
 	}
 	return j.operate(ctx, now, &call{
 		kind: providers.Create, token: request.Token, success: Created, mustWait: follows(now, stack.AfterApply),
@@ -79,6 +80,9 @@ func (j *job) update(ctx context.Context, now *planner.Stack, request providers.
 		return j.decline(ctx, now)
 	}
 	if err := j.beforeApply(ctx, now); err != nil {
+		return err
+	}
+	if err := j.checkUnmoved(ctx, now); err != nil {
 		return err
 	}
 
@@ -155,6 +159,9 @@ func (j *job) delete(ctx context.Context, now *planner.Stack) error {
 	j.begin(now)
 	outputs := j.Planner.Outputs(ctx, now.ID)
 	if err := j.runHooks(ctx, now, stack.BeforeDelete, outputs); err != nil {
+		return err
+	}
+	if err := j.checkUnmoved(ctx, now); err != nil {
 		return err
 	}
 	if err := j.operate(ctx, now, j.deletion(now, follows(now, stack.AfterDelete))); err != nil {

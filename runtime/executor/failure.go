@@ -28,11 +28,9 @@ func (j *job) fail(ctx context.Context, err error) {
 		} else if stopped {
 			r.Error = "AWS may have taken the request; kloi stopped before the answer: " + stopReason(ctx)
 		}
-		return
 	case isFailure:
 		r.Failure = &providers.Failure{Resource: failure.Resource, Type: failure.Type, Reason: j.redact(failure.Reason)}
 		r.Next = nextAfter(r.ID, r.Status)
-		return
 	case stopped && j.done == "":
 		r.Result, r.Error = Skipped, "the run stopped before it was changed: "+stopReason(ctx)
 	case stopped:
@@ -43,7 +41,7 @@ func (j *job) fail(ctx context.Context, err error) {
 		r.Next = firstMend(err) + "run the same command again"
 	}
 	if j.done != "" {
-		r.Error = j.done + ", but " + r.Error
+		r.Error += " (before that, " + j.done + ")"
 	}
 }
 

@@ -15,8 +15,11 @@ import (
 	"github.com/kloi/kloi/planner"
 )
 
-// hookGrace is how long a hook's background children may hold its output open.
-const hookGrace = 2 * time.Second
+const (
+	// hookGrace is how long a hook's background children may hold its output open.
+	hookGrace    = 2 * time.Second
+	outputPrefix = "KLOI_OUTPUT_"
+)
 
 // runHooks runs the stack's hooks for a moment, once. The outputs reach them
 // through the environment, so no value is ever part of a command.
@@ -30,6 +33,7 @@ func (j *job) runHooks(ctx context.Context, now *planner.Stack, moment stack.Mom
 		return nil
 	}
 	j.begin(now)
+	j.read = time.Time{} // however quick it is, a hook may change the stack
 	for _, hook := range now.Hooks {
 		if hook.When != moment {
 			continue
@@ -50,12 +54,7 @@ func (j *job) runHook(ctx context.Context, now *planner.Stack, hook planner.Hook
 		return err
 	}
 	cmd := j.Shell(ctx, hook.Line)
-	// A profile left in place would win over the stack's own keys in some tools.
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN"}, name)
-	})
-	cmd.Env = append(cmd.Env,
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), misleads),
 		"KLOI_HOOK="+string(hook.When), "KLOI_STACK_ID="+now.ID, "KLOI_STACK_NAME="+now.Name,
 		"KLOI_ACCOUNT="+now.Account, "KLOI_REGION="+now.Region, "KLOI_WORKSPACE="+j.Planner.Workspace,
 		"AWS_REGION="+now.Region, "AWS_DEFAULT_REGION="+now.Region,
@@ -66,7 +65,7 @@ func (j *job) runHook(ctx context.Context, now *planner.Stack, hook planner.Hook
 	j.Planner.Secrets.Add(keys.SecretAccessKey, keys.SessionToken)
 	for key, value := range outputs {
 		if value != nil {
-			cmd.Env = append(cmd.Env, "KLOI_OUTPUT_"+key+"="+*value)
+			cmd.Env = append(cmd.Env, outputPrefix+key+"="+*value)
 		}
 	}
 
@@ -84,4 +83,13 @@ func (j *job) runHook(ctx context.Context, now *planner.Stack, hook planner.Hook
 		return err
 	}
 	return nil
+}
+
+// misleads reports whether an inherited variable would pass for one of the
+// stack's outputs, or would win over its keys in some tools.
+func misleads(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return strings.HasPrefix(name, outputPrefix) || slices.Contains([]string{
+		"AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN", "AWS_CREDENTIAL_EXPIRATION",
+	}, name)
 }

@@ -12,8 +12,14 @@ import (
 	"github.com/kloi/kloi/providers"
 )
 
-// maxTurns bounds how often a stack may move under us before we give up on it.
-const maxTurns = 10
+const (
+	// maxTurns bounds how often a stack may move under us before we give up on it.
+	maxTurns = 10
+	// turnPause grows with each turn after the second, to outlast stale reads.
+	turnPause = 250 * time.Millisecond
+	// readingLasts is how long a reading of the stack is good for a write.
+	readingLasts = 3 * time.Second
+)
 
 // errMoved means that AWS refused a call because the stack is not as it was planned.
 var errMoved = errors.New("the stack changed after it was planned")
@@ -27,6 +33,8 @@ type job struct {
 	provider providers.Provider
 	// ranHooks holds the moments whose hooks have run, since a turn may be repeated.
 	ranHooks map[stack.Moment]bool
+	// read is when the stack was last planned against a fresh reading.
+	read time.Time
 	// done says what has been done to the stack, for the message if the rest fails.
 	done string
 }
@@ -40,9 +48,11 @@ func (e *Executor) newJob(shown *planner.Stack, result *Stack, options Options) 
 
 // run leaves the stack's result in j.result.
 func (j *job) run(ctx context.Context) {
-	err := errMoved
-	for turn := 0; errors.Is(err, errMoved) && turn < maxTurns; turn++ {
-		err = j.turn(ctx)
+	err := j.turn(ctx)
+	for again := 0; errors.Is(err, errMoved) && again < maxTurns; again++ {
+		if err = sleep(ctx, time.Duration(again)*turnPause); err == nil {
+			err = j.turn(ctx)
+		}
 	}
 	if err != nil {
 		j.fail(ctx, err)
@@ -58,7 +68,7 @@ func (j *job) turn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.result.Status = now.Status
+	j.result.Status, j.read = now.Status, time.Now()
 	if now.Work.Unsettled() {
 		j.begin(now)
 		if err := j.settle(ctx, now); err != nil {
@@ -77,6 +87,27 @@ func (j *job) turn(ctx context.Context) error {
 		j.result.Outputs = outputChanges(before, j.Planner.Outputs(ctx, now.ID))
 	}
 	return err
+}
+
+// checkUnmoved reads the stack again if a hook or an upload has come between its
+// plan and the write. AWS would take that write whatever had happened meanwhile.
+func (j *job) checkUnmoved(ctx context.Context, now *planner.Stack) error {
+	if time.Since(j.read) < readingLasts {
+		return nil
+	}
+	live, err := j.provider.Stack(ctx, now.Work.Live.ID)
+	if err != nil || live.SameRevision(*now.Work.Live) {
+		return j.ifMoved(ctx, now, err)
+	}
+	return j.ifMoved(ctx, now, providers.ErrBusy)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }
 
 func (j *job) begin(now *planner.Stack) {

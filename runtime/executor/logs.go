@@ -61,10 +61,8 @@ func (r logReader) emitGroup(ctx context.Context, resource string, query provide
 		if len(lines) > 0 || attempt == logAttempts || !r.touches(resource) || err != nil && !errors.Is(err, providers.ErrNotFound) {
 			break
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(logPause):
+		if err := sleep(ctx, logPause); err != nil {
+			return err
 		}
 	}
 	for _, line := range lines {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -59,6 +59,9 @@ func (j *job) operate(ctx context.Context, now *planner.Stack, c *call) error {
 	if outcome.Failure != nil {
 		return outcome.Failure
 	}
+	if strings.Contains(outcome.Stack.Reason, "could not be deleted") {
+		j.note("AWS could not delete some old resources, and has let go of them; its events name them")
+	}
 	j.result.Result, j.done = c.success, "it was "+string(c.success)
 	return nil
 }
@@ -81,14 +84,23 @@ func (j *job) ifMoved(ctx context.Context, now *planner.Stack, refusal error) er
 	return fmt.Errorf("%w: %w", errMoved, refusal)
 }
 
-// follow waits for an operation's end and records it.
-func (j *job) follow(ctx context.Context, id string, operation providers.Operation, resumed bool) (providers.Outcome, error) {
+// wait passes on an operation's events until it ends.
+func (j *job) wait(ctx context.Context, id string, operation providers.Operation) (providers.Outcome, error) {
 	outcome, err := j.provider.Wait(ctx, operation, func(event providers.Event) {
 		event.Reason = j.redact(event.Reason)
 		j.emit(Progress{id, event})
 	})
 	if err != nil {
 		return outcome, unseenError{err}
+	}
+	return outcome, nil
+}
+
+// follow waits for an operation's end and records it.
+func (j *job) follow(ctx context.Context, id string, operation providers.Operation, resumed bool) (providers.Outcome, error) {
+	outcome, err := j.wait(ctx, id, operation)
+	if err != nil {
+		return outcome, err
 	}
 	seen := planner.Sighting{Ending: planner.Succeeded, Stack: &outcome.Stack, Resumed: resumed, Began: outcome.Began}
 	switch {
@@ -105,71 +117,4 @@ func (j *job) follow(ctx context.Context, id string, operation providers.Operati
 		return outcome, fmt.Errorf("the operation ended in %s, but that could not be recorded: %w", outcome.Stack.Status, err)
 	}
 	return outcome, nil
-}
-
-// settle sees to its end the operation that an earlier run, or someone else,
-// began on the stack.
-func (j *job) settle(ctx context.Context, s *planner.Stack) error {
-	live, intent := s.Work.Live, s.Work.Intent
-	if live == nil {
-		return j.commit(j.Planner.Observe(ctx, s.ID, planner.Sighting{Ending: planner.Failed, Resumed: true}))
-	}
-	operation := providers.Operation{Kind: providers.Foreign, StackID: live.ID}
-	if intent != nil {
-		ours, err := j.provider.Started(ctx, live.ID, intent.Token)
-		if err != nil {
-			return err
-		}
-		if ours {
-			operation.Kind, operation.Token = intent.Kind, intent.Token
-		} else if err := j.commit(j.Planner.Withdraw(s.ID), nil); err != nil || !live.Status.Busy() {
-			return err
-		}
-	}
-	if live.Status.Busy() {
-		j.emit(Waiting{s.ID, live.Status})
-	}
-	if _, err := j.follow(ctx, s.ID, operation, true); err != nil {
-		return err
-	}
-	return j.Planner.Reread(ctx, s.ID) // other operations may have followed
-}
-
-// Settle waits for what is under way on the stacks, so that they can be planned for certain.
-func (e *Executor) Settle(ctx context.Context, stacks []*planner.Stack) error {
-	errs := make([]error, len(stacks))
-	var wg sync.WaitGroup
-	for i, s := range stacks {
-		wg.Go(func() {
-			if err := e.newJob(s, &Stack{}, Options{}).settle(ctx, s); err != nil {
-				errs[i] = notSettled(ctx, s, err)
-			}
-		})
-	}
-	wg.Wait()
-	return errors.Join(errs...)
-}
-
-func notSettled(ctx context.Context, s *planner.Stack, err error) error {
-	if ctx.Err() != nil {
-		return fmt.Errorf("%s: %s while waiting for its operation, which goes on in AWS; run the same command again", s.ID, stopReason(ctx))
-	}
-	return fmt.Errorf("%s: the operation under way was not seen to its end: %w", s.ID, err)
-}
-
-// RollBack starts a cancel or a recovery by start, and follows it to its end.
-// It keeps no record: the run that began the operation may still hold the lock.
-func (e *Executor) RollBack(ctx context.Context, s *planner.Stack, start func(token string) (providers.Operation, error)) (providers.Status, error) {
-	operation, err := start(newToken())
-	if err != nil {
-		return s.Status, err
-	}
-	result := newResult(s)
-	outcome, err := e.newJob(s, &result, Options{}).follow(ctx, s.ID, operation, true)
-	if _, unseen := errors.AsType[unseenError](err); unseen {
-		err = fmt.Errorf("AWS has begun the rollback, but its end was not seen; `kloi status %s` shows it: %w", s.ID, err)
-	} else if err == nil && outcome.Failure != nil {
-		err = fmt.Errorf("it ended in %s: %w", outcome.Stack.Status, outcome.Failure)
-	}
-	return outcome.Stack.Status, err
 }
