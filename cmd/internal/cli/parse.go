@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -38,6 +39,9 @@ func parse(args []string) (*commandLine, error) {
 		return line, err
 	}
 	line.sharedFlags, line.node = g.Shared, trace.Selected()
+	if trace.Error != nil && asksForJSON(args) { // kong stopped at the mistake, perhaps before --format
+		line.Format = view.JSON
+	}
 	var values []*kong.Value
 	for _, step := range trace.Path {
 		if step.Flag != nil && step.Flag.IsBool() && !step.Flag.Target.Bool() {
@@ -65,6 +69,11 @@ func parse(args []string) (*commandLine, error) {
 		return line, errors.New("name a command, such as plan or apply; `kloi --help` lists them")
 	}
 	return line, line.check(values)
+}
+
+func asksForJSON(args []string) bool {
+	i := slices.Index(args, "--format")
+	return slices.Contains(args, "--format=json") || i >= 0 && i+1 < len(args) && args[i+1] == string(view.JSON)
 }
 
 // splitShortValues reads -c=x as -c x, where kong would take "=x" for the value.
@@ -160,7 +169,7 @@ func (l *commandLine) changesStacks() bool { return l.node != nil && l.node.Tag.
 
 // viewFormat is text unless the command has the format that was asked for.
 func (l *commandLine) viewFormat() view.Format {
-	if l.node == nil || l.Help || l.Version || !slices.Contains(formatsOf(l.node), string(l.Format)) {
+	if l.Help || l.Version || !slices.Contains(formatsOf(cmp.Or(l.node, l.root)), string(l.Format)) {
 		return view.Text
 	}
 	return l.Format
