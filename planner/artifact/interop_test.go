@@ -5,16 +5,13 @@ package artifact_test
 import (
 	"encoding/json"
 	"maps"
-	"net"
-	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/kloi/kloi/providers/aws/mototest"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -52,20 +49,20 @@ Resources:
 `
 
 // Both results are compared with each location replaced by what it holds, since the keys differ.
-func TestPackagingAgreesWithTheAWSCLI(t *testing.T) {
+func TestInteropPackagingAgreesWithTheAWSCLI(t *testing.T) {
 	dir := folder(t, map[string]string{
 		"template.yaml": everyKind, "text.txt": "text", "app.jar": zipOf(t, "Main.class", "bytes"),
 		"src/bootstrap": "#!/bin/sh", "src/lib/a.py": "a", "src/.hidden": "",
 		"child/stack.yaml": function, "child/src/b.py": "b", "child/sam.yaml": samHeader + "      Handler: b\n",
 	})
 	must(t, os.Symlink("../child/src", filepath.Join(dir, "src/linked")))
-	endpoint := startMoto(t)
-	runAWS(t, endpoint, dir, "s3", "mb", "s3://store")
-	runAWS(t, endpoint, dir, "cloudformation", "package", "--template-file", "template.yaml", "--s3-bucket", "store", "--output-template-file", "out.yaml")
+	moto := mototest.Start(t)
+	moto.AWS(t, dir, "s3", "mb", "s3://store")
+	moto.AWS(t, dir, "cloudformation", "package", "--template-file", "template.yaml", "--s3-bucket", "store", "--output-template-file", "out.yaml")
 	theirText, err := os.ReadFile(filepath.Join(dir, "out.yaml"))
 	must(t, err)
 	downloads := t.TempDir()
-	runAWS(t, endpoint, dir, "s3", "sync", "s3://store", downloads)
+	moto.AWS(t, dir, "s3", "sync", "s3://store", downloads)
 	theirs := flatten(t, string(theirText), func(key string) []byte {
 		data, err := os.ReadFile(filepath.Join(downloads, key))
 		must(t, err)
@@ -120,44 +117,4 @@ func flatten(t *testing.T, text string, read func(key string) []byte) map[string
 	}
 	walkText("", text)
 	return scalars
-}
-
-func startMoto(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	address := listener.Addr().String()
-	must(t, listener.Close())
-	_, port, _ := net.SplitHostPort(address)
-	server := exec.Command("moto_server", "-H", "127.0.0.1", "-p", port)
-	server.Env = isolatedEnvironment(t)
-	must(t, server.Start())
-	t.Cleanup(func() {
-		_ = server.Process.Kill()
-		_ = server.Wait()
-	})
-	for range 600 {
-		if response, err := http.Get("http://" + address + "/moto-api/"); err == nil {
-			response.Body.Close()
-			return "http://" + address
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	t.Fatal("moto_server did not start")
-	return ""
-}
-
-func isolatedEnvironment(t *testing.T) []string {
-	return []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "LC_ALL=C.UTF-8", "AWS_EC2_METADATA_DISABLED=true",
-		"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_DEFAULT_REGION=us-east-1",
-	}
-}
-
-func runAWS(t *testing.T, endpoint, dir string, args ...string) {
-	command := exec.Command("aws", append([]string{"--endpoint-url", endpoint}, args...)...)
-	command.Dir, command.Env = dir, append(isolatedEnvironment(t), "AWS_ENDPOINT_URL="+endpoint)
-	output, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("aws %v: %v\n%s", args, err, output)
-	}
 }

@@ -5,8 +5,6 @@ package aws_test
 import (
 	"errors"
 	"fmt"
-	"net"
-	"os/exec"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -22,30 +20,11 @@ import (
 	"github.com/kloi/kloi/graph/stack"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/aws"
+	"github.com/kloi/kloi/providers/aws/mototest"
 )
 
-func startMoto(t *testing.T) {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	address := listener.Addr().(*net.TCPAddr)
-	listener.Close()
-	moto := exec.CommandContext(t.Context(), "moto_server", "-H", "127.0.0.1", "-p", fmt.Sprint(address.Port))
-	if err := moto.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = moto.Wait() })
-	t.Setenv("AWS_ENDPOINT_URL", "http://"+address.String())
-	for range 1200 {
-		if connection, err := net.Dial("tcp", address.String()); err == nil {
-			connection.Close()
-			return
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	t.Fatal("moto did not start")
-}
-
 func TestInteropWithMoto(t *testing.T) {
-	startMoto(t)
+	mototest.Start(t).Setenv(t)
 	ctx := t.Context()
 	cfg := must(config.LoadDefaultConfig(ctx, config.WithRegion("us-east-1")))
 	buckets := s3.NewFromConfig(cfg)

@@ -5,14 +5,14 @@ package server
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	cfn "github.com/aws/aws-sdk-go-v2/service/cloudformation"
+
+	"github.com/kloi/kloi/providers/aws/mototest"
 )
 
 const queue = `
@@ -75,30 +75,6 @@ func TestInteropWithTheAWSCLI(t *testing.T) {
 	})
 }
 
-func startMoto(b *testing.B) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		b.Fatal(err)
-	}
-	address := listener.Addr().(*net.TCPAddr)
-	listener.Close()
-	moto := exec.CommandContext(b.Context(), "moto_server", "-H", "127.0.0.1", "-p", fmt.Sprint(address.Port))
-	moto.Env = isolated(b, "http://"+address.String())
-	if err := moto.Start(); err != nil {
-		b.Fatal(err)
-	}
-	b.Cleanup(func() { _ = moto.Wait() })
-	for range 1200 {
-		if connection, err := net.Dial("tcp", address.String()); err == nil {
-			connection.Close()
-			return "http://" + address.String()
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	b.Fatal("moto did not start")
-	return ""
-}
-
 // BenchmarkInteropBesideMoto takes stacks through create, describe and delete, one call at a time over HTTP.
 func BenchmarkInteropBesideMoto(b *testing.B) {
 	const network = `
@@ -110,7 +86,7 @@ Resources:
   Bucket: {Type: AWS::S3::Bucket}
 Outputs: {Vpc: {Value: !Ref Vpc}}`
 	engine, _ := start(b, b.TempDir())
-	services := [][2]string{{"kloi-server", engine}, {"moto", startMoto(b)}}
+	services := [][2]string{{"kloi-server", engine}, {"moto", mototest.Start(b).URL}}
 	for _, template := range [][2]string{{"queue", queue}, {"network", network}} {
 		for _, service := range services {
 			c := client(service[1], "secret")

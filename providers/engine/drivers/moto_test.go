@@ -6,36 +6,19 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/kloi/kloi/providers/aws/mototest"
 )
 
 // moto is a cloud, read with bare HTTP so that no code of the drivers has a say.
 type moto struct{ url string }
 
-func startMoto(t *testing.T) moto {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	address := listener.Addr().(*net.TCPAddr)
-	check(listener.Close())
-	server := exec.CommandContext(t.Context(), "moto_server", "-H", "127.0.0.1", "-p", fmt.Sprint(address.Port))
-	check(server.Start())
-	t.Cleanup(func() { _ = server.Wait() })
-	for range 1200 {
-		if connection, err := net.Dial("tcp", address.String()); err == nil {
-			check(connection.Close())
-			return moto{"http://" + address.String()}
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	t.Fatal("moto did not start")
-	return moto{}
-}
+func startMoto(t *testing.T) moto { return moto{mototest.Start(t).URL} }
 
 // call takes "SERVICE ACTION QUERY", "s3 METHOD PATH BODY" or "ssm ACTION JSON".
 // It gives XML back as a line of "parent.element=text" for each text.
