@@ -28,7 +28,7 @@ func (w *workflow) once(c *wire.Call, begin func() error) (any, error) {
 		Call   string
 		Answer started
 	}
-	key := tokenPrefix(w.stack) + token
+	key := partKey(w.ID, "token", token)
 	if token != "" && w.Get(key, &seen) {
 		if seen.Call != fingerprint(c) {
 			return nil, conflict("TokenAlreadyExistsException", "ClientRequestToken %s already exists for another request", token)
@@ -45,8 +45,6 @@ func (w *workflow) once(c *wire.Call, begin func() error) (any, error) {
 	}
 	return seen.Answer, nil
 }
-
-func tokenPrefix(s *stack) string { return store.Key("token", lastPart(s.ID), "") }
 
 // fingerprint leaves out parameter values, which may be secret, and the way the stack is named.
 func fingerprint(c *wire.Call) string {

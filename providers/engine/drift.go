@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kloi/kloi/providers/engine/internal/store"
 	"github.com/kloi/kloi/providers/engine/internal/wire"
 )
 
@@ -31,7 +30,7 @@ type drift struct {
 
 type difference struct{ PropertyPath, ExpectedValue, ActualValue, DifferenceType string }
 
-func driftKey(stackID string) string { return store.Key("drift", lastPart(stackID)) }
+func driftKey(stackID string) string { return partKey(stackID, "drift") }
 
 // detectStackDrift looks at buckets and SSM parameters, the only simulated
 // resources that anything but their stack can change.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/kloi/kloi/providers"
-	"github.com/kloi/kloi/providers/engine/internal/store"
 )
 
 type event struct {
@@ -17,7 +16,7 @@ type event struct {
 	Operation                  operationEntry
 }
 
-func eventPrefix(s *stack) string { return store.Key("event", lastPart(s.ID), "") }
+func eventPrefix(s *stack) string { return partKey(s.ID, "event", "") }
 
 func (w *workflow) record(e event) {
 	w.EventCount++

@@ -36,13 +36,11 @@ func (t *txn) forget(s *stack) {
 	for number := range t.Keys(eventPrefix(s), "") {
 		e, _ := t.event(s, number)
 		t.Delete(operationKey(e.Operation.OperationID))
-		t.Delete(eventPrefix(s) + number)
 	}
-	for token := range t.Keys(tokenPrefix(s), "") {
-		t.Delete(tokenPrefix(s) + token)
+	for part := range t.Keys(partKey(s.ID), "") {
+		t.Delete(partKey(s.ID, part))
 	}
-	for _, key := range []string{stackKey(s.ID), contentsKey(s.ID), driftKey(s.ID), scoped("history", s.Scope, lastPart(s.ID))} {
-		t.Delete(key)
-	}
+	t.Delete(stackKey(s.ID))
+	t.Delete(scoped("history", s.Scope, lastPart(s.ID)))
 	delete(t.stacks, lastPart(s.ID))
 }

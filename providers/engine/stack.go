@@ -84,8 +84,12 @@ func scoped(kind string, scope wire.Scope, parts ...string) string {
 	return store.Key(append([]string{kind, scope.Account, scope.Region}, parts...)...)
 }
 
-func stackKey(id string) string    { return store.Key("stack", lastPart(id)) }
-func contentsKey(id string) string { return store.Key("contents", lastPart(id)) }
+func stackKey(id string) string { return store.Key("stack", lastPart(id)) }
+
+// partKey keeps a stack's other records side by side, so that a commit rewrites few pages.
+func partKey(stackID string, parts ...string) string {
+	return store.Key("part", lastPart(stackID), store.Key(parts...))
+}
 
 // newID returns an ARN whose last part sorts by time.
 func newID(scope wire.Scope, kind, name string) string {
@@ -141,7 +145,7 @@ func (t *txn) findStack(scope wire.Scope, nameOrID string) *stack {
 func (t *txn) open(s *stack) *stack {
 	if s.contents == nil {
 		s.contents = &contents{Resources: map[string]*resource{}}
-		t.Get(contentsKey(s.ID), s.contents)
+		t.Get(partKey(s.ID, "contents"), s.contents)
 	}
 	return s
 }
@@ -149,6 +153,6 @@ func (t *txn) open(s *stack) *stack {
 func (t *txn) save(s *stack) {
 	if s.contents != nil {
 		t.Put(stackKey(s.ID), s)
-		t.Put(contentsKey(s.ID), s.contents)
+		t.Put(partKey(s.ID, "contents"), s.contents)
 	}
 }

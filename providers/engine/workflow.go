@@ -105,6 +105,9 @@ func (w *workflow) advance() {
 	case providers.RollbackInProgress, providers.DeleteInProgress:
 		w.tearDown()
 	}
+	if w.queued {
+		return // the next phase will say when it is due
+	}
 	if !w.Status.Busy() {
 		w.due = time.Time{}
 	}
