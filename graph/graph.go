@@ -33,16 +33,21 @@ func (g *Graph[N]) Add(nodes ...N) {
 	}
 }
 
-// Need adds both nodes and the edge between them, and reports whether the edge
-// is new. An edge keeps the first reason that it was given.
-func (g *Graph[N]) Need(from, to N, reason string) bool {
+// Need adds both nodes and the edge between them. An edge keeps the first
+// reason that it was given.
+func (g *Graph[N]) Need(from, to N, reason string) {
 	g.Add(from, to)
-	if _, known := g.needs[from][to]; known {
-		return false
+	if g.Has(from, to) {
+		return
 	}
 	g.needs[from][to] = reason
 	g.dependants[to] = append(g.dependants[to], from)
-	return true
+}
+
+// Has reports whether from needs to directly.
+func (g *Graph[N]) Has(from, to N) bool {
+	_, has := g.needs[from][to]
+	return has
 }
 
 // Nodes returns every node, sorted.

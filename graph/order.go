@@ -65,7 +65,7 @@ func (g *Graph[N]) sort() ([]N, error) {
 		numbered.AddNode(simple.Node(i))
 	}
 	for _, node := range nodes {
-		if _, needsItself := g.needs[node][node]; needsItself {
+		if g.Has(node, node) {
 			return nil, g.cycleThrough(node) // gonum panics on such an edge
 		}
 		for need := range g.needs[node] {

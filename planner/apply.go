@@ -72,13 +72,14 @@ func (p *Planner) prepareApply(ctx context.Context, selection Selection) ([]*nod
 	}
 	read := p.configured()
 	if len(selected) < len(drafted) {
-		sketch, err := p.sketch(ctx)
+		offline, err := p.sketch(ctx)
 		if err != nil {
 			return nil, err
 		}
+		sketch := offline.edges
 		scope := sketch.Reach(idsOf(selected)...)
 		if selection.WithDeps {
-			selected = filter(p.nodesOf(scope), (*node).managed)
+			selected = filter(p.nodesOf(offline.certainNeeds(selected)), (*node).managed)
 		}
 		for _, n := range selected {
 			for _, id := range sketch.Dependants(n.id) {
@@ -91,7 +92,9 @@ func (p *Planner) prepareApply(ctx context.Context, selection Selection) ([]*nod
 				scope[id] = true
 			}
 		}
-		read = p.nodesOf(scope)
+		if len(selection.Prune) == 0 { // any stack may be using an orphan
+			read = p.nodesOf(scope)
+		}
 	}
 	for _, n := range selected {
 		n.selected = true
@@ -120,14 +123,25 @@ func (p *Planner) loadDeployed(ctx context.Context, nodes []*node) error {
 
 // sketch finds the whole config's edges with no network, so that a run on a few
 // stacks need not read the rest. Stacks with mistakes keep their written edges.
-func (p *Planner) sketch(ctx context.Context) (*graph.Graph[string], error) {
+func (p *Planner) sketch(ctx context.Context) (*Planner, error) {
 	offline := newPlanner(Inputs{Stacks: p.Stacks, Records: p.Records, Secrets: p.Secrets}, p.shared)
 	offline.sketching = true
 	_, err := offline.Graph(ctx)
 	if offline.edges == nil {
 		return nil, err
 	}
-	return offline.edges, ctx.Err()
+	return offline, ctx.Err()
+}
+
+// certainNeeds returns the stacks and all that they need, guesses aside.
+func (p *Planner) certainNeeds(nodes []*node) map[string]bool {
+	certain := &graph.Graph[string]{}
+	for _, id := range p.edges.Nodes() {
+		for _, e := range filter(p.edges.Edges(id), func(e edge) bool { return !p.guessed[e] }) {
+			certain.Need(e.From, e.To, e.Reason)
+		}
+	}
+	return certain.Reach(idsOf(nodes)...)
 }
 
 // Graph returns what each stack of the config needs, and why.
@@ -180,10 +194,14 @@ func (p *Planner) orderOfWork(stacks map[string]*Stack, handovers []handover) *g
 		}
 	}
 	for _, h := range handovers {
-		if h.export != "" && order.Reach(h.To)[h.From] {
+		switch cyclic := order.Reach(h.To)[h.From]; {
+		case cyclic && h.export == "":
+			stacks[h.From].block("%s uses it until that stack is applied, yet that cannot happen before this one is gone; "+
+				"take two steps: move %s off it without --prune, then prune it", h.To, h.To)
+		case cyclic:
 			stacks[h.From].block("%s must let go of the export %s before this stack is applied, yet needs something new from it first; "+
 				"take two steps: apply once with that export left as it is, then change it and apply again", h.To, h.export)
-		} else if !order.Reach(h.To)[h.From] {
+		default:
 			firm = append(firm, h.edge)
 			order.Need(h.From, h.To, h.Reason)
 		}
@@ -212,7 +230,7 @@ func (p *Planner) carriesNews(e edge) bool {
 		if wanted.kind == stackSupply && producer.plan.Action != Unchanged || wanted.kind != stackSupply && (producer.offers[wanted] == nil || !producer.offers[wanted].same) {
 			return true
 		}
-		if wanted.kind == exportSupply && !producer.deployed.exportsOf(producer.live)[wanted.name] {
+		if wanted.kind == exportSupply && !producer.deployed.exports[wanted.name] {
 			return true
 		}
 	}

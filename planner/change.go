@@ -1,6 +1,9 @@
 package planner
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
 )
@@ -38,7 +41,7 @@ func newResource(change template.ResourceChange) Resource {
 		ID: change.ID, Type: change.Type, Action: change.Action, Possible: !change.Certain, Why: change.Why,
 		UnknownEffect: change.UnknownType && change.Action == template.Modify,
 	}
-	resource.weigh(change.Stateful, change.Kept)
+	resource.weigh(change.Stateful || change.Type == applicationType, change.Kept)
 	for _, property := range change.Properties {
 		shown := newChange(property.Path, property.Before, property.After)
 		shown.Replaces = property.Replacement
@@ -64,7 +67,10 @@ func ResourcesOf(set providers.ChangeSet) []Resource {
 	var resources []Resource
 	for _, change := range set.Changes {
 		resource := Resource{ID: change.Resource, Type: change.Type, Action: change.Action}
-		resource.weigh(holdsData(change.Type), change.Kept)
+		// AWS does not list what is inside a nested stack that goes.
+		unlisted := change.Type == nestedStackType && change.Action == template.Remove &&
+			!slices.ContainsFunc(set.Changes, func(inner providers.Change) bool { return strings.HasPrefix(inner.Resource, change.Resource+".") })
+		resource.weigh(holdsData(change.Type) || unlisted, change.Kept)
 		if len(change.Forcing) > 0 {
 			resource.Why = "AWS says so of " + list(change.Forcing)
 		}

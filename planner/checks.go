@@ -73,8 +73,12 @@ func (d *draft) checkStatus(ctx context.Context) {
 		leaveToAWS("it is %s; apply waits for that to end, then plans again", status)
 	case status == providers.CreateFailed || status == providers.UpdateFailed:
 		leaveToAWS("it is %s, with only some of its resources in place", status)
+		undo := "run `kloi recover " + id + "` to roll it back"
+		if status == providers.CreateFailed {
+			undo = "run `kloi destroy " + id + "` to start afresh"
+		}
 		if !d.n.def.DisableRollback {
-			d.block("it is %s with rollback off; run `kloi recover %s` to roll it back, or set disable_rollback = True to go on from here", status, id)
+			d.block("it is %s with rollback off; %s, or set disable_rollback = True to go on from here", status, undo)
 		}
 	case status == providers.UpdateRollbackFailed:
 		d.blockStuck(ctx, "fix what failed and run `kloi recover %s`, with --skip for a resource that cannot be rolled back", id)

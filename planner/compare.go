@@ -93,6 +93,7 @@ func (d *draft) noteDoubts() {
 		d.doubt(`AWS reads non-ASCII text back as "?", so an edit to that text cannot be seen`)
 	}
 	for _, reason := range d.diff.Opaque {
+		d.opaque = true
 		d.cannotRead("%s", reason)
 	}
 	macros := slices.Concat(d.template.Macros(), d.deployed.template.Macros())
@@ -132,7 +133,8 @@ func (d *draft) fingerprint() string {
 	for name, value := range d.values {
 		values[name] = d.given[name].String() + "\x00" + value.String()
 	}
-	return hashOf(d.templateHash(), values, d.lookups, d.request.Tags, d.request.Notifications, d.request.ServiceRole)
+	return hashOf(d.templateHash(), values, d.lookups, d.request.Tags, d.request.Notifications, d.request.ServiceRole,
+		fmt.Sprint(d.request.Tags == nil, d.request.Notifications == nil))
 }
 
 // templateHash is the same for a checkout with other line ends.

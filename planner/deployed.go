@@ -14,15 +14,21 @@ import (
 	"github.com/kloi/kloi/state"
 )
 
-const nestedStackType = "AWS::CloudFormation::Stack"
+const (
+	nestedStackType = "AWS::CloudFormation::Stack"
+	// applicationType is SAM's nested stack.
+	applicationType = "AWS::Serverless::Application"
+)
 
 // liveStack is one reading of a stack, and what has been worked out from it.
 type liveStack struct {
 	providers.Stack
 	// remembered is what it was deployed from, if the state file knows.
 	remembered *state.Deployment
-	deployed   memo[struct{}, *deployed]
-	resources  memo[string, []providers.Resource]
+	// secretOutputs holds those that were found to be secret when it was recorded.
+	secretOutputs map[string]bool
+	deployed      memo[struct{}, *deployed]
+	resources     memo[string, []providers.Resource]
 }
 
 // deployed is the template that a live stack runs.
@@ -36,6 +42,7 @@ type deployed struct {
 	// given holds the parameters as they were sent, and values what the template
 	// sees; they differ for SSM types. Those that cannot be read are symbolic.
 	given, values map[string]template.Value
+	exports       map[string]bool
 
 	mu sync.Mutex // guards from.Nested and from.ReadBack
 }
@@ -52,7 +59,13 @@ func (p *Planner) setLive(n *node, now *providers.Stack) {
 	}
 	live := &liveStack{Stack: *now}
 	if n.record.Stack.SameRevision(*now) {
-		live.remembered = n.record.Deployment
+		live.remembered, live.secretOutputs = n.record.Deployment, map[string]bool{}
+		for key, output := range n.record.Stack.Outputs {
+			live.secretOutputs[key] = output.Value == hidden
+		}
+	}
+	if d := n.draft.Load(); d != nil && d.evaluated != nil && d.nests() {
+		n.region.forgetExports() // its children's have moved unseen
 	}
 	n.live.Store(live)
 }
@@ -103,7 +116,7 @@ func (p *Planner) deployedOf(ctx context.Context, n *node, live *liveStack) (*de
 		default:
 			text, err := n.reader.Template(ctx, live.ID)
 			if errors.Is(err, errOffline) {
-				d.broken = err
+				d.broken, d.exports = err, p.exportsOf(ctx, n, live, nil)
 				return d, nil
 			} else if err != nil {
 				return nil, fmt.Errorf("%s: %w", n.id, err)
@@ -114,6 +127,7 @@ func (p *Planner) deployedOf(ctx context.Context, n *node, live *liveStack) (*de
 			d.readParameters(live)
 			d.evaluated, d.broken = p.evaluateDeployed(ctx, n, live, d, d.values, d.from.Conditions)
 		}
+		d.exports = p.exportsOf(ctx, n, live, d.evaluated)
 		return d, nil
 	})
 }
@@ -191,6 +205,33 @@ func (p *Planner) deployedChild(ctx context.Context, n *node, live *liveStack, d
 	return p.parse(text)
 }
 
+// forgetMovedChildren drops the memory of a stack's nested templates if one has
+// been updated directly, which leaves the parent's revision as it was. It costs
+// calls, so it is for a stack that is about to be overwritten.
+func (p *Planner) forgetMovedChildren(ctx context.Context, n *node, live *liveStack) bool {
+	if live.hollow() || live.remembered == nil || p.offline {
+		return false
+	}
+	for path, text := range live.remembered.Nested {
+		got, err := n.reads.get("child:"+path, func() (string, error) {
+			id, err := live.physicalID(ctx, n, path)
+			if err != nil {
+				return "", err
+			}
+			return n.reader.Template(ctx, id)
+		})
+		if err != nil || !readsBackAs(lineEndsAside(text), lineEndsAside(got)) {
+			from := *live.remembered
+			from.Nested = nil
+			n.live.Store(&liveStack{Stack: live.Stack, remembered: &from, secretOutputs: live.secretOutputs})
+			return true
+		}
+	}
+	return false
+}
+
+func lineEndsAside(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
 // snapshot returns what is known of the deployment, for the state file.
 func (d *deployed) snapshot() *state.Deployment {
 	d.mu.Lock()
@@ -242,16 +283,20 @@ func importsOf(evaluated *template.Evaluated) map[string]bool {
 }
 
 // exportsOf returns the names that a live stack exports, nested stacks included.
-func (d *deployed) exportsOf(live *liveStack) map[string]bool {
+func (p *Planner) exportsOf(ctx context.Context, n *node, live *liveStack, evaluated *template.Evaluated) map[string]bool {
 	names := map[string]bool{}
 	for _, output := range live.Outputs {
 		if output.Export != "" {
 			names[output.Export] = true
 		}
 	}
-	walk(d.evaluated, func(e *template.Evaluated) {
+	walk(evaluated, func(e *template.Evaluated) {
+		if e == evaluated {
+			return
+		}
 		for _, output := range e.Outputs {
-			if name, known := output.Export.Text(); known && e != d.evaluated {
+			// A nested stack's own name is part of its id.
+			if name, known := p.withPhysicalIDs(ctx, n, live, output.Export).Text(); known {
 				names[name] = true
 			}
 		}

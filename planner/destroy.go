@@ -99,7 +99,7 @@ func (p *Planner) deployedGraph(ctx context.Context) *graph.Graph[string] {
 		if live := n.live.Load(); !live.hollow() {
 			if d, err := p.deployedOf(ctx, n, live); err == nil {
 				templates[n] = d
-				for name := range d.exportsOf(live) {
+				for name := range d.exports {
 					exporters[supply{exportSupply, n.place(), name}] = n
 				}
 			}
@@ -157,7 +157,7 @@ func (p *Planner) checkRemoval(ctx context.Context, n *node, s *Stack) []handove
 		return nil // planRemoval has reported it
 	}
 	var order []handover
-	for _, name := range sortedKeys(d.exportsOf(live)) {
+	for _, name := range sortedKeys(d.exports) {
 		order = append(order, p.checkInUse(ctx, n, s, name, "is removed", true)...)
 	}
 	return order

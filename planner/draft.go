@@ -35,6 +35,8 @@ type draft struct {
 	// AWS will fetch.
 	children, lookups    map[string]string
 	ssmReads, missingSSM []string
+	// imported holds the imports' values, if the comparison needed them.
+	imported map[string]template.Value
 	// waiting says that part of the request is not known yet.
 	waiting bool
 
@@ -60,10 +62,13 @@ type draft struct {
 func (p *Planner) makeDraft(ctx context.Context, n *node) *draft {
 	d := &draft{
 		p: p, n: n, plan: n.newStack(), live: n.live.Load(),
-		children: map[string]string{}, lookups: map[string]string{},
+		children: map[string]string{}, lookups: map[string]string{}, imported: map[string]template.Value{},
 	}
 	if d.err = n.unreadable; d.err == nil {
 		d.err = d.fill(ctx)
+	}
+	if d.err == nil && d.plan.Work.Send && p.forgetMovedChildren(ctx, n, d.live) {
+		return p.makeDraft(ctx, n)
 	}
 	return d
 }
@@ -159,6 +164,9 @@ func (d *draft) decide(ctx context.Context) {
 		plan.Action, plan.Reasons = Submit, []string{"--resubmit was given"}
 		d.opaque = len(d.template.Macros()) > 0
 	}
+	if plan.Action == Update && d.evaluated.HidesSSMNames() {
+		d.doubt("the update reads again an SSM parameter whose name is secret or not known yet")
+	}
 	plan.Work.Send = plan.Action != Unchanged
 	plan.Work.Preview = len(plan.Reasons) > 0
 	if plan.Action == Unchanged && len(plan.Settings) > 0 {
@@ -203,6 +211,7 @@ func (d *draft) prepare(ctx context.Context) error {
 			return err
 		}
 		d.checkLogsOf()
+		d.checkChildren()
 		for _, warning := range slices.Concat(d.template.Warnings, d.evaluated.Warnings()) {
 			d.warn("%s: %v", d.name, &warning)
 		}

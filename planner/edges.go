@@ -80,17 +80,31 @@ func (p *Planner) draftAll(ctx context.Context, nodes []*node) error {
 		if len(found.firm)+len(found.loose) == 0 {
 			return nil
 		}
-		for _, e := range found.loose {
+		for _, e := range found.guessed {
 			p.guessed[e] = true
 		}
 		firm, loose, again = append(firm, found.firm...), append(loose, found.loose...), found.matter
+		// Where two edges join the same stacks, or one must give way, a real one wins.
+		isReal := func(e edge) bool { return !p.guessed[e] }
+		loose = append(filter(loose, isReal), slices.DeleteFunc(loose, isReal)...)
 	}
 }
 
+// strength is how far an inferred edge can be relied on.
+type strength uint8
+
+const (
+	// guess is an edge that rests on a name or a condition not known yet.
+	guess strength = iota
+	// yielding is a real edge that gives way rather than make a cycle.
+	yielding
+	binding
+)
+
 // inference is the edges that the latest drafts have brought to light.
 type inference struct {
-	// loose edges are guesses, or ones that AWS does not insist on.
-	firm, loose []edge
+	// guessed edges are among the loose ones.
+	firm, loose, guessed []edge
 	// matter says that one of them carries a value that the drafts lacked.
 	matter    bool
 	suppliers map[supply][]*node
@@ -121,10 +135,12 @@ func (p *Planner) inferEdges(nodes []*node) *inference {
 	for _, n := range nodes {
 		if d := n.draft.Load(); d.evaluated != nil {
 			for _, link := range d.evaluated.Links {
-				found.follow(n, link)
+				if !d.suppliesItself(link) {
+					found.follow(n, link)
+				}
 			}
 			for _, name := range d.ssmReads {
-				found.connect(n, supply{ssmSupply, n.place(), name}, false, "it reads SSM parameter "+name)
+				found.connect(n, supply{ssmSupply, n.place(), name}, yielding, "it reads SSM parameter "+name)
 			}
 		}
 	}
@@ -151,7 +167,7 @@ func (found *inference) follow(n *node, link template.Link) {
 			}
 		}
 		for _, wanted.name = range slices.Sorted(slices.Values(candidates)) {
-			found.connect(n, wanted, false, "maybe "+describe(wanted.name))
+			found.connect(n, wanted, guess, "maybe "+describe(wanted.name))
 		}
 		return
 	}
@@ -163,11 +179,17 @@ func (found *inference) follow(n *node, link template.Link) {
 			}
 		}
 	}
-	found.connect(n, wanted, !link.Maybe, describe(wanted.name))
+	force := binding
+	if deployed := n.draft.Load().deployed; link.Maybe {
+		force = guess
+	} else if wanted.kind == exportSupply && deployed != nil && importsOf(deployed.evaluated)[wanted.name] {
+		force = yielding // stacks can grow to import from one another, and must not be locked out for it
+	}
+	found.connect(n, wanted, force, describe(wanted.name))
 }
 
 // connect adds the edge from a stack to the one that supplies what it wants.
-func (found *inference) connect(n *node, wanted supply, firm bool, reason string) {
+func (found *inference) connect(n *node, wanted supply, force strength, reason string) {
 	suppliers := found.suppliers[wanted]
 	if len(suppliers) == 0 || n.sources[wanted] != nil {
 		return
@@ -175,16 +197,20 @@ func (found *inference) connect(n *node, wanted supply, firm bool, reason string
 	// Offline, accounts may be unknown and so look alike; the same credentials are the best sign.
 	at := slices.IndexFunc(suppliers, func(s *node) bool { return s.target.Credentials == n.target.Credentials })
 	producer := suppliers[max(at, 0)]
-	if producer == n && !firm {
+	if producer == n && force != binding {
 		return
 	}
 	n.sources[wanted] = producer
-	if e := (edge{From: n.id, To: producer.id, Reason: reason}); firm {
+	switch e := (edge{From: n.id, To: producer.id, Reason: reason}); force {
+	case binding:
 		found.firm = append(found.firm, e)
-	} else {
+	case guess:
+		found.guessed = append(found.guessed, e)
+		fallthrough
+	case yielding:
 		found.loose = append(found.loose, e)
 	}
-	found.matter = found.matter || wanted.kind == stackSupply || n.draft.Load().upcomingOffer(wanted) != nil
+	found.matter = found.matter || wanted.kind == stackSupply || producer.news(wanted) != nil || producer.writesSecret(wanted)
 }
 
 func (d *draft) mayExport(name string) bool {

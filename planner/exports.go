@@ -24,7 +24,7 @@ type handover struct {
 func (d *draft) checkImports(ctx context.Context) {
 	for _, link := range d.evaluated.Links {
 		name, known := link.Name.Text()
-		if !known || link.Kind != template.ImportSymbol {
+		if !known || link.Kind != template.ImportSymbol || d.suppliesItself(link) {
 			continue
 		}
 		producer := d.n.sources[supply{exportSupply, d.n.place(), name}]
@@ -103,7 +103,7 @@ func (d *draft) checkExports(ctx context.Context) []handover {
 	var order []handover
 	var had map[string]bool
 	if d.deployed != nil {
-		had = d.deployed.exportsOf(d.live)
+		had = d.deployed.exports
 	}
 	for _, name := range sortedKeys(had) {
 		verb, certain := "is removed", d.n.releases(name)
@@ -154,7 +154,7 @@ func (p *Planner) checkInUse(ctx context.Context, n *node, plan *Stack, export, 
 		switch importer := n.region.node(name); {
 		case importer == nil:
 			staying = append(staying, name+notInConfig)
-		case importer == n:
+		case importer == n && n.drops(export):
 		case importer.drops(export):
 			order = append(order, handover{edge{From: n.id, To: importer.id, Reason: "it must first stop importing " + export}, export})
 		default:

@@ -67,29 +67,29 @@ func (p *Plan) Permit(consent Consent) error {
 // Permit tests what has come to light about a stack since its plan was shown.
 // If final, the resources are AWS's verdict, and a possible loss stays possible.
 func (s *Stack) Permit(resources []Resource, consent Consent, final bool) error {
-	losses := filter(lossesOf(s.ID, resources), func(loss Loss) bool {
+	shown := map[string]template.Action{}
+	for _, r := range filter(s.Resources, Resource.Destructive) {
+		shown[r.ID] = r.Action
+	}
+	going := filter(resources, func(r Resource) bool {
+		// AWS says "conditional" of much that a whole plan has ruled out.
+		ruledOut := final && len(s.Reasons) == 0 && r.Action == template.MayReplace && shown[r.ID] == ""
+		return r.Destructive() && !ruledOut
+	})
+	losses := filter(lossesOf(s.ID, going), func(loss Loss) bool {
 		return (loss.Certain || final) && !slices.Contains(consent.DataLoss, loss.Address)
 	})
 	if err := lossError(losses); err != nil {
 		return err
 	}
-	going := filter(resources, Resource.Destructive)
-	if final && len(s.Reasons) == 0 {
-		// AWS says "conditional" of much that the plan has ruled out.
-		going = filter(going, func(r Resource) bool { return r.Action != template.MayReplace })
-	}
 	if consent.OnlyAdditions {
 		return unapprovedError(addressesOf(s.ID, going))
 	}
-	if len(s.Reasons) > 0 && final {
+	if len(s.Reasons) > 0 {
 		return nil // the plan said that it could not show everything
 	}
-	shown := map[string]template.Action{}
-	for _, r := range filter(s.Resources, Resource.Destructive) {
-		shown[r.ID] = r.Action
-	}
 	unshown := filter(going, func(r Resource) bool {
-		return len(s.Reasons) == 0 && (shown[r.ID] == "" || r.Action == template.Remove && shown[r.ID] != template.Remove)
+		return shown[r.ID] == "" || r.Action == template.Remove && shown[r.ID] != template.Remove
 	})
 	if len(unshown) > 0 {
 		return fmt.Errorf("it would now remove or replace %s, which the plan did not show; plan again to see why", brief(addressesOf(s.ID, unshown)))

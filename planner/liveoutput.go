@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/kloi/kloi/graph/suggest"
@@ -32,7 +31,7 @@ func (p *Planner) liveOutput(ctx context.Context, n *node, live *liveStack, key 
 	if err != nil {
 		return template.Value{}, err
 	}
-	secret := d.secretOutput(live, key)
+	secret := p.secretOutput(live, d, key)
 	switch {
 	case secret && p.offline:
 		return unreadable(n.id + "." + key).AsSecret(), nil
@@ -57,10 +56,14 @@ func hasHidden(live *liveStack) bool {
 
 // secretOutput reports whether an output is built from a NoEcho parameter, or
 // may be for all that can be told.
-func (d *deployed) secretOutput(live *liveStack, key string) bool {
+func (p *Planner) secretOutput(live *liveStack, d *deployed, key string) bool {
+	got := live.Outputs[key].Value
+	if got == hidden || live.secretOutputs[key] {
+		return true
+	}
 	if d.evaluated != nil {
 		if output, declared := d.evaluated.Output(key); declared {
-			return output.Value.Secret() || live.Outputs[key].Value == hidden
+			return holdsSecret(d.evaluated, output.Value) || p.Secrets.Redact(got) != got && holdsForeignText(d.evaluated, output.Value)
 		}
 	}
 	return hasHidden(live)
@@ -70,63 +73,50 @@ func (d *deployed) secretOutput(live *liveStack, key string) bool {
 func (p *Planner) repair(ctx context.Context, n *node, live *liveStack, d *deployed, key string) (template.Value, error) {
 	got := live.Outputs[key].Value
 	truth, trusted := d.evaluated, !d.snapshot().ReadBack
-	if draft := n.draft.Load(); draft != nil && draft.matchesLive == live {
-		truth, trusted = draft.evaluated, true
-	}
 	var output template.Output
 	if truth != nil {
 		output, _ = truth.Output(key)
 	}
-	damaged := fmt.Errorf("output %s of %s: %w; keep the output ASCII, or pass the text on through the config", key, n.id, ErrDamaged)
+	// The config vouches for a template that AWS has called equal, and for an
+	// output that it writes just as AWS reads it back, "?" and all.
+	if draft := n.draft.Load(); !trusted && draft != nil && draft.evaluated != nil {
+		desired, _ := draft.evaluated.Output(key)
+		if draft.matchesLive == live || desired.Value.Equal(output.Value) && !holdsNonASCII(draft.evaluated, desired.Value) {
+			truth, trusted, output = draft.evaluated, true, desired
+		}
+	}
+	damaged := fmt.Errorf("output %s of %s: %w; if it is not ASCII, pass that text on through the config", key, n.id, ErrDamaged)
 
-	if !trusted || output.Value.Absent() {
-		// A query string is the one common use of a real "?".
-		if address, err := url.Parse(got); err == nil && address.Host != "" && strings.Count(got, "?") == 1 && strings.Contains(address.RawQuery, "=") {
-			return template.String(got), nil
+	if trusted && !output.Value.Absent() && holdsNonASCII(truth, output.Value) {
+		written := throughChildren(truth, output.Value)
+		if text, known := p.withPhysicalIDs(ctx, n, live, written).Text(); known && template.Mask(text) == got {
+			return template.String(text), nil
 		}
 		return template.String(got), damaged
 	}
-	if !holdsNonASCII(truth, output.Value) {
+	if trusted && !output.Value.Absent() && !holdsForeignText(truth, output.Value) || hasOnlyRealMark(got) {
 		return template.String(got), nil
-	}
-	computed := p.withPhysicalIDs(ctx, n, live, output.Value)
-	// A physical id may itself be damaged, and would add a "?" of its own.
-	if text, known := computed.Text(); known && template.Mask(text) == got &&
-		strings.Count(text, "?") == strings.Count(output.Value.String(), "?") {
-		return template.String(text), nil
 	}
 	return template.String(got), damaged
 }
 
-// holdsNonASCII reports whether such text could reach a value, directly or by
-// way of the resources and imports that it names.
-func holdsNonASCII(in *template.Evaluated, value template.Value) bool {
-	nonASCII := func(v template.Value) bool {
-		text, known := v.Text()
-		if !known {
-			text = v.String()
-		}
-		return template.Mask(text) != text
-	}
-	return nonASCII(value) || slices.ContainsFunc(value.Symbols(), func(symbol template.Symbol) bool {
-		if symbol.Kind != template.ResourceSymbol {
-			return symbol.Kind == template.ImportSymbol || symbol.Kind == template.StackOutputSymbol
-		}
-		resource := in.Resource(symbol.Name)
-		return symbol.Scope == "" && resource != nil && nonASCII(resource.Properties)
-	})
+// hasOnlyRealMark knows the common uses of a real "?": a query string and a schedule.
+func hasOnlyRealMark(text string) bool {
+	address, err := url.Parse(text)
+	isQuery := err == nil && address.Host != "" && strings.Contains(address.RawQuery, "=")
+	return strings.Count(text, "?") == 1 && (isQuery || strings.HasPrefix(text, "cron("))
 }
 
 // withPhysicalIDs fills in each Ref to a deployed resource.
 func (p *Planner) withPhysicalIDs(ctx context.Context, n *node, live *liveStack, value template.Value) template.Value {
 	isRef := func(symbol template.Symbol) bool {
-		return symbol.Kind == template.ResourceSymbol && symbol.Attribute == "" && symbol.Scope == ""
+		return symbol.Kind == template.ResourceSymbol && symbol.Attribute == ""
 	}
 	if len(filter(value.Symbols(), isRef)) < len(value.Symbols()) {
 		return value // it would stay symbolic, so spare the call
 	}
 	resolved, err := value.Resolve(func(symbol template.Symbol) (template.Value, bool) {
-		id, err := live.physicalID(ctx, n, symbol.Name)
+		id, err := live.physicalID(ctx, n, pathOf(symbol))
 		return template.String(id), err == nil && !strings.Contains(id, "?")
 	})
 	if err != nil {

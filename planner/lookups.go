@@ -42,11 +42,15 @@ func (d *draft) behindSSMKey(ctx context.Context, parameter template.Parameter, 
 // ssmValue returns what an SSM parameter will hold when the stack is applied.
 func (d *draft) ssmValue(ctx context.Context, name string) template.Value {
 	d.ssmReads = append(d.ssmReads, name)
-	if offer := d.upcomingOffer(supply{ssmSupply, d.n.place(), name}); offer != nil {
+	wanted := supply{ssmSupply, d.n.place(), name}
+	if offer := d.upcomingOffer(wanted); offer != nil {
 		return offer.value
 	}
 	text, err := d.n.reads.get(ssmLookup(name), func() (string, error) { return d.n.reader.SSMValue(ctx, name) })
 	switch {
+	case err == nil && d.n.sources[wanted].writesSecret(wanted):
+		d.p.Secrets.Add(text)
+		return template.String(text).AsSecret()
 	case err == nil:
 		return template.String(text)
 	case errors.Is(err, providers.ErrNotFound):
@@ -61,13 +65,33 @@ func (d *draft) ssmValue(ctx context.Context, name string) template.Value {
 // supply to, or nil if nothing will.
 func (d *draft) upcomingOffer(wanted supply) *offer {
 	producer := d.n.sources[wanted]
-	if producer == nil || producer.upcoming() == nil {
+	offer := producer.news(wanted)
+	if offer != nil && !d.p.edges.Has(d.n.id, producer.id) {
+		d.warn("%s changes %s after this stack is applied, since each needs the other; apply again afterwards", producer.id, wanted.name)
 		return nil
 	}
-	if offer := producer.upcoming().offers[wanted]; offer != nil && !offer.same {
+	return offer
+}
+
+// news returns what this run changes one of a stack's supplies to, or nil. The
+// stack may be nil.
+func (n *node) news(of supply) *offer {
+	if n == nil || n.upcoming() == nil {
+		return nil
+	}
+	if offer := n.upcoming().offers[of]; offer != nil && !offer.same {
 		return offer
 	}
 	return nil
+}
+
+// writesSecret reports whether a stack, which may be nil, builds a supply from a secret.
+func (n *node) writesSecret(of supply) bool {
+	if n == nil || n.draft.Load() == nil {
+		return false
+	}
+	offer := n.draft.Load().offers[of]
+	return offer != nil && offer.secret
 }
 
 // sides holds what some symbols stand for, as deployed and as desired.
@@ -77,19 +101,19 @@ type sides struct {
 
 // resolveLookups finds the SSM values and stack outputs that the templates use.
 func (d *draft) resolveLookups(ctx context.Context, before *template.Evaluated) sides {
-	found := sides{map[template.Symbol]template.Value{}, map[template.Symbol]template.Value{}}
+	found := sides{ownSupplies(before), ownSupplies(d.evaluated)}
 	used := map[template.Symbol]bool{}
 	if before != nil {
 		for _, symbol := range before.Symbols() {
 			used[symbol] = true
-			if text, remembered := d.deployed.from.Lookups[lookupOf(symbol)]; remembered {
+			if text, remembered := d.deployed.from.Lookups[lookupOf(symbol)]; remembered && found.before[symbol].Absent() {
 				found.before[symbol] = template.String(text)
 			}
 		}
 	}
 	for _, symbol := range d.evaluated.Symbols() {
 		key := lookupOf(symbol)
-		if key == "" {
+		if key == "" || !found.after[symbol].Absent() {
 			continue
 		}
 		var value template.Value
@@ -103,12 +127,41 @@ func (d *draft) resolveLookups(ctx context.Context, before *template.Evaluated) 
 			d.lookups[key] = text
 		}
 		if _, remembered := found.before[symbol]; used[symbol] && !remembered && known {
-			d.doubt("AWS does not say what %s was when the stack was last deployed", template.Symbolic(symbol))
-			continue
+			found.before[symbol] = unreadable(key)
+			if value.Secret() {
+				d.cannotRead("%s is a secret, so what it was is not remembered", template.Symbolic(symbol))
+			} else {
+				d.doubt("AWS does not say what %s was when the stack was last deployed", template.Symbolic(symbol))
+			}
 		}
 		found.after[symbol] = value
 	}
 	return found
+}
+
+// ownSupplies returns the SSM values and exports that one part of a stack can
+// make for another, as they are written.
+func ownSupplies(root *template.Evaluated) map[template.Symbol]template.Value {
+	own := map[template.Symbol]template.Value{}
+	walk(root, func(e *template.Evaluated) {
+		for _, resource := range e.Resources {
+			if name, known := resource.Properties.Get("Name").Text(); known && resource.Type == ssmParameterType {
+				own[template.Symbol{Kind: template.SSMSymbol, Name: name}] = resource.Properties.Get("Value")
+			}
+		}
+		for _, output := range e.Outputs {
+			if name, known := output.Export.Text(); known && e != root {
+				own[template.Symbol{Kind: template.ImportSymbol, Name: name}] = output.Value
+			}
+		}
+	})
+	return own
+}
+
+// suppliesItself reports whether a link is met by one of the stack's nested stacks.
+func (d *draft) suppliesItself(link template.Link) bool {
+	name, _ := link.Name.Text()
+	return d.nests() && !ownSupplies(d.evaluated)[template.Symbol{Kind: link.Kind, Name: name}].Absent()
 }
 
 // lookupOf returns a symbol's key, or "" if it is no lookup or cannot change.
@@ -178,10 +231,17 @@ func (d *draft) resolveImports(ctx context.Context, before *template.Evaluated, 
 	for _, name := range sortedKeys(importsOf(before), importsOf(d.evaluated)) {
 		symbol := template.Symbol{Kind: template.ImportSymbol, Name: name}
 		if value, readable := d.liveExport(ctx, name); readable {
-			found.before[symbol], found.after[symbol] = value, value
+			for _, side := range []map[template.Symbol]template.Value{found.before, found.after} {
+				if side[symbol].Absent() {
+					side[symbol] = value
+				}
+			}
 		}
 		if offer := d.upcomingOffer(supply{exportSupply, d.n.place(), name}); offer != nil {
 			found.after[symbol] = offer.value
+		}
+		if value := found.after[symbol]; value.Known() && !value.Absent() {
+			d.imported[name] = value
 		}
 	}
 }

@@ -39,7 +39,7 @@ func match(patterns []string, nodes []*node, what string) ([]*node, error) {
 
 // hintFor prefers the stacks whose name was typed in place of their id.
 func hintFor(typed string, nodes []*node) string {
-	if named := filter(nodes, func(n *node) bool { return n.key.Name == typed }); len(named) > 0 {
+	if named := filter(nodes, func(n *node) bool { return n.key.Name == typed || n.record.ID == typed }); len(named) > 0 {
 		return "; use its id: " + strings.Join(idsOf(named), " or ")
 	}
 	return suggest.Hint(typed, idsOf(nodes))

@@ -36,6 +36,8 @@ type offer struct {
 	value template.Value
 	// certain says that it will differ from the deployed value.
 	certain bool
+	// secret marks an SSM value that is built from one, even if it stays the same.
+	secret bool
 }
 
 func (n *node) place() place { return place{n.key.Account, n.key.Region} }
@@ -78,32 +80,59 @@ func (d *draft) makeOffers(ctx context.Context) {
 }
 
 func (d *draft) offerOutput(ctx context.Context, prefix string, output template.Output, change template.OutputChange) {
-	doubtful := d.opaque && !output.Value.Known() || d.diff.Masked && holdsNonASCII(d.evaluated, output.Value)
-	made := &offer{same: d.matchesLive != nil || change.Same && !doubtful}
-	if !made.same {
-		if change.After != nil {
-			output = *change.After
-		}
-		made.value = d.seal(d.compute(ctx, output.Value), output.Name)
-		cause, _ := made.value.Cause()
-		made.certain = cause.Certain
-		if text, known := made.value.Text(); known && d.deployed != nil {
-			was, exists := d.live.Outputs[output.Name]
-			made.same = prefix == "" && exists && was.Value == text && !made.value.Secret()
-			made.certain = !made.same && template.Mask(text) != was.Value && (change.Before == nil || !change.Before.Value.Secret())
-		}
-	}
+	made := d.weighOutput(ctx, output, change)
 	if prefix == "" {
 		d.outputs[output.Name] = made
 		if change.Changed {
 			d.showOutput(ctx, change, made.value)
 		}
 	}
-	if name, known := output.Export.Text(); known {
-		d.offers[supply{exportSupply, d.n.place(), name}] = made
-	} else if !output.Export.Absent() {
-		d.unnamedExports = append(d.unnamedExports, output.Export)
+	name, known := output.Export.Text()
+	if !known && prefix != "" && d.deployed != nil {
+		name, known = d.p.withPhysicalIDs(ctx, d.n, d.live, output.Export).Text()
 	}
+	if !known {
+		if !output.Export.Absent() {
+			d.unnamedExports = append(d.unnamedExports, output.Export)
+		}
+		return
+	}
+	// AWS goes by an export's name, which may have passed to another output.
+	for _, former := range d.diff.Outputs {
+		if former.Name != change.Name && former.Before != nil && change.After != nil && former.Before.Export.Equal(output.Export) {
+			made = d.weighOutput(ctx, output, template.OutputChange{
+				Name: former.Name, Before: former.Before, After: change.After, Same: former.Before.Value.Equal(change.After.Value),
+			})
+		}
+	}
+	d.offers[supply{exportSupply, d.n.place(), name}] = made
+}
+
+// weighOutput sets what an output will be against the deployed one that the change names.
+func (d *draft) weighOutput(ctx context.Context, output template.Output, change template.OutputChange) *offer {
+	doubtful := d.opaque && !output.Value.Known() || d.diff.Masked && holdsNonASCII(d.evaluated, output.Value)
+	if d.matchesLive != nil || change.Same && !doubtful {
+		return &offer{same: true}
+	}
+	secret := holdsSecret(d.evaluated, output.Value)
+	if change.After != nil {
+		output = *change.After
+	}
+	made := &offer{value: d.seal(d.compute(ctx, output.Value), output.Name)}
+	if secret {
+		made.value = made.value.AsSecret()
+	}
+	cause, _ := made.value.Cause()
+	made.certain = cause.Certain
+	if text, known := made.value.Text(); known && d.deployed != nil {
+		was, exists := d.live.Outputs[change.Name]
+		made.same = exists && was.Value == text && !made.value.Secret() && !strings.Contains(text, "?")
+		made.certain = template.Mask(text) != was.Value && (change.Before == nil || !change.Before.Value.Secret())
+		if before := change.Before; !exists && before != nil { // an output of a nested stack
+			made.certain = before.Value.Known() && !before.Value.Equal(made.value)
+		}
+	}
+	return made
 }
 
 // compute fills in what the deployed stack already knows of a value.
@@ -139,7 +168,7 @@ func (d *draft) offerSSM(resource *template.Resource, change template.ResourceCh
 	if !known {
 		return
 	}
-	made := &offer{same: change.Action == "" && !d.opaque && d.deployed != nil}
+	made := &offer{same: change.Action == "" && !d.opaque && d.deployed != nil, secret: resource.Properties.Get("Value").Secret()}
 	if !made.same {
 		value := resource.Properties.Get("Value")
 		at := slices.IndexFunc(change.Properties, func(p template.PropertyChange) bool { return p.Path == "Value" })
@@ -181,6 +210,13 @@ func (d *draft) showOutput(ctx context.Context, change template.OutputChange, va
 func (d *draft) hasMacroOutputs() bool {
 	return slices.ContainsFunc(d.template.Macros(), func(name string) bool {
 		return !strings.HasPrefix(name, "AWS::Serverless") && !strings.HasPrefix(name, "AWS::SecretsManager")
+	})
+}
+
+// nests reports whether the stack has nested stacks.
+func (d *draft) nests() bool {
+	return slices.ContainsFunc(d.evaluated.Resources, func(r *template.Resource) bool {
+		return r.Type == nestedStackType || r.Type == applicationType
 	})
 }
 

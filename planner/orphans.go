@@ -52,13 +52,21 @@ func (p *Planner) refreshWithOrphans(ctx context.Context, nodes, vital []*node) 
 func (p *Planner) addOrphans(isOrphan func(state.Key) bool) {
 	keys := filter(slices.Collect(maps.Keys(p.Records)), isOrphan)
 	slices.SortFunc(keys, func(a, b state.Key) int { return cmp.Compare(a.String(), b.String()) })
+	// An id that two records share goes to neither, so that nobody deletes the wrong one.
+	wanted := map[string]int{}
+	idsFor := func(key state.Key) []string {
+		return slices.Compact([]string{p.Records[key].ID, key.Name, key.Name + "@" + key.Region, key.Name + "@" + key.Region + "@" + key.Account})
+	}
 	for _, key := range keys {
-		record := p.Records[key]
-		id := record.ID
-		for _, longer := range []string{key.Name, key.Name + "@" + key.Region, key.Name + "@" + key.Region + "@" + key.Account} {
-			if p.nodes[id] != nil {
-				id = longer
-			}
+		for _, id := range idsFor(key) {
+			wanted[id]++
+		}
+	}
+	for _, key := range keys {
+		record, ids := p.Records[key], idsFor(key)
+		id := ids[len(ids)-1]
+		if at := slices.IndexFunc(ids, func(id string) bool { return wanted[id] == 1 && p.nodes[id] == nil }); at >= 0 {
+			id = ids[at]
 		}
 		n := p.add(id, key.Name, providers.Target{Region: key.Region, Credentials: record.Credentials, Account: key.Account})
 		n.key, n.record = key, record
@@ -114,7 +122,7 @@ func (p *Planner) planPruning(ctx context.Context, stacks map[string]*Stack) ([]
 			switch user := p.nodes[use.To]; {
 			case user.selected:
 				order = append(order, handover{edge: use})
-			case user.live.Load() != nil && n.live.Load() != nil && len(stacks[n.id].Blockers) == 0:
+			case (user.live.Load() != nil || user.unreadable != nil) && n.live.Load() != nil && len(stacks[n.id].Blockers) == 0:
 				stacks[n.id].block("the deployed %s still needs it: %s; apply or prune %s too", user.id, use.Reason, user.id)
 			}
 		}

@@ -56,7 +56,7 @@ type Planner struct {
 
 	// edges is what the config's stacks need of one another.
 	edges *graph.Graph[string]
-	// guessed holds those of them that AWS does not insist on.
+	// guessed holds those of them that rest on what is not known yet.
 	guessed  map[edge]bool
 	resubmit bool
 	// removing says that the plan is a destroy.

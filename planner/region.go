@@ -24,8 +24,10 @@ type region struct {
 	complete bool
 	nodes    map[string]*node
 	// exports is nil until it is first needed.
-	exports       map[string]providers.Export
-	listedExports memo[struct{}, struct{}]
+	exports map[string]providers.Export
+	// generation counts the times that they had to be read afresh.
+	generation    int
+	listedExports memo[int, struct{}]
 
 	// imports is nil until it is needed, and again after any stack changes.
 	imports atomic.Pointer[imports]
@@ -90,7 +92,10 @@ func (r *region) addExports(of providers.Stack) {
 
 // export finds a live export. A complete listing already holds them all.
 func (r *region) export(ctx context.Context, name string) (providers.Export, bool, error) {
-	_, err := r.listedExports.get(struct{}{}, func() (struct{}, error) { return struct{}{}, r.loadExports(ctx) })
+	r.mu.Lock()
+	generation := r.generation
+	r.mu.Unlock()
+	_, err := r.listedExports.get(generation, func() (struct{}, error) { return struct{}{}, r.loadExports(ctx) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	export, exists := r.exports[name]
@@ -99,7 +104,7 @@ func (r *region) export(ctx context.Context, name string) (providers.Export, boo
 
 func (r *region) loadExports(ctx context.Context) error {
 	r.mu.Lock()
-	complete := r.complete
+	complete := r.complete && r.generation == 0
 	r.mu.Unlock()
 	var listed []providers.Export
 	if !complete {
@@ -115,9 +120,17 @@ func (r *region) loadExports(ctx context.Context) error {
 		r.exports[export.Name] = export
 	}
 	for _, live := range r.stacks {
-		r.addExports(live)
+		if complete || live.ParentID == "" {
+			r.addExports(live)
+		}
 	}
 	return nil
+}
+
+func (r *region) forgetExports() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.generation++
 }
 
 func (r *region) knownImports(read func() imports) imports {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/kloi/kloi/graph/stack"
 	"github.com/kloi/kloi/providers"
-	"github.com/kloi/kloi/providers/template"
 	"github.com/kloi/kloi/state"
 )
 
@@ -171,7 +170,7 @@ func (p *Planner) stillLatest(ctx context.Context, n *node, seen Sighting) bool 
 		}
 	}
 	text, err := n.reader.Template(ctx, seen.Stack.ID)
-	return err == nil && reflect.DeepEqual(splitLines(template.Mask(text)), splitLines(template.Mask(expected.Template)))
+	return err == nil && readsBackAs(lineEndsAside(expected.Template), lineEndsAside(text))
 }
 
 // recordOf returns all that is known of a stack as it is now, less its secrets.
@@ -202,6 +201,12 @@ func (p *Planner) recordOf(ctx context.Context, n *node) state.Record {
 	}
 	if deployed, err := p.deployedOf(ctx, n, live); err == nil && deployed.broken == nil {
 		record.Stack, record.Deployment = p.scrub(live, deployed, d), deployed.snapshot()
+		for name := range record.Deployment.Parameters {
+			if d != nil && d.given[name].Secret() {
+				record.Deployment.Parameters = maps.Clone(record.Deployment.Parameters)
+				delete(record.Deployment.Parameters, name) // the config has made it a secret since
+			}
+		}
 	}
 	return record
 }
@@ -226,11 +231,13 @@ func (p *Planner) scrub(live *liveStack, deployed *deployed, desired *draft) pro
 	for name := range live.Parameters {
 		if deployed.given[name].Secret() || desired != nil && desired.given[name].Secret() {
 			clean.Parameters[name] = hidden
+		}
+		if clean.Parameters[name] == hidden || desired != nil && desired.values[name].Secret() {
 			delete(clean.Resolved, name)
 		}
 	}
 	for key, output := range live.Outputs {
-		if deployed.secretOutput(live, key) || p.Secrets.Redact(output.Value) != output.Value && desired != nil && desired.secretOutput(key) {
+		if p.secretOutput(live, deployed, key) || p.Secrets.Redact(output.Value) != output.Value && desired != nil && desired.secretOutput(key) {
 			output.Value = hidden
 			clean.Outputs[key] = output
 		}
@@ -239,8 +246,11 @@ func (p *Planner) scrub(live *liveStack, deployed *deployed, desired *draft) pro
 }
 
 func (d *draft) secretOutput(key string) bool {
+	if d.evaluated == nil {
+		return true // it has a mistake, so there is no telling
+	}
 	output, _ := d.evaluated.Output(key)
-	return output.Value.Secret()
+	return holdsSecret(d.evaluated, output.Value)
 }
 
 // deployment returns what the stack will have been deployed from, if its
@@ -267,19 +277,26 @@ func (d *draft) deployment() (*state.Deployment, error) {
 		from.Conditions = d.evaluated.Conditions
 	}
 	secrets := d.digestible(true)
-	if d.deployed != nil && !d.rotated && len(d.unverified) == 0 && d.deployed.from.Secrets != nil {
-		covered := true
-		for name := range secrets {
-			covered = covered && d.deployed.given[name].Secret()
-		}
-		if covered { // the digest still holds, even for secrets that are now kept
-			from.Secrets = d.deployed.from.Secrets
-			return from, nil
-		}
+	if d.deployed != nil && d.digestHolds(d.deployed.from.Secrets, secrets) {
+		from.Secrets = d.deployed.from.Secrets
+		return from, nil
 	}
 	var err error
 	from.Secrets, err = state.NewDigest(secrets)
 	return from, err
+}
+
+// digestHolds reports whether the deployed digest still covers just the secrets
+// that the stack will have, some of which may now be kept and not sent.
+func (d *draft) digestHolds(digest *state.Digest, sent map[string]string) bool {
+	if digest == nil || d.rotated || len(d.unverified) > 0 {
+		return false
+	}
+	still := filter(digest.Keys, func(name string) bool {
+		_, isSent := sent[name]
+		return isSent || slices.Contains(d.kept, name)
+	})
+	return len(still) == len(digest.Keys) && len(filter(sortedKeys(sent), func(name string) bool { return !slices.Contains(still, name) })) == 0
 }
 
 // declined returns the deployment after AWS found nothing to do. The template
@@ -291,12 +308,6 @@ func (d *draft) declined() (*state.Deployment, error) {
 	}
 	from := d.deployed.snapshot()
 	from.Secrets, from.Lookups, from.Declined = sent.Secrets, sent.Lookups, d.fingerprint()
-	for name := range from.Parameters {
-		if d.given[name].Secret() {
-			from.Parameters = maps.Clone(from.Parameters)
-			delete(from.Parameters, name)
-		}
-	}
 	return from, nil
 }
 

@@ -57,8 +57,29 @@ func (p *Planner) planRemoval(ctx context.Context, n *node) (*Stack, error) {
 			return nil, fmt.Errorf("%s: %w", n.id, err)
 		}
 	}
+	if n.def != nil && !n.knows(live) && len(s.Blockers) == 0 {
+		p.checkStranger(n, s)
+	}
 	n.checkRetained(s)
 	return s, nil
+}
+
+// checkStranger guards the data of a stack that may only share the config's name.
+// It is the one case in which a destroy looks at a template, if that renders.
+func (p *Planner) checkStranger(n *node, s *Stack) {
+	s.warn("the state file does not know it; it is taken for this config's by its name")
+	if len(lossesOf(s.ID, s.Resources)) == 0 {
+		return
+	}
+	source, err := n.def.Template()
+	parsed, parseErr := p.parse(source.Text)
+	if err != nil || parseErr != nil || len(parsed.Transforms) > 0 {
+		return
+	}
+	if !slices.ContainsFunc(s.Resources, func(r Resource) bool { return parsed.Root.Get("Resources").Get(r.ID) != nil }) {
+		s.block("it holds data and shares no resource with %s, so it may be someone else's; if it is yours, delete it with `kloi cleanup '^%s$' --region %s`",
+			source.Name, n.key.Name, n.key.Region)
+	}
 }
 
 // listGoing lists the resources that a delete takes with it. The service has

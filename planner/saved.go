@@ -23,7 +23,9 @@ type Pin struct {
 
 	// Inputs holds a hash of the template, of each parameter and so on, by the
 	// name that a message would give it.
-	Inputs  map[string]string `json:"inputs,omitempty"`
+	Inputs map[string]string `json:"inputs,omitempty"`
+	// Imports holds a hash of each imported value that the plan had to look at.
+	Imports map[string]string `json:"imports,omitempty"`
 	Secrets *state.Digest     `json:"secrets,omitempty"`
 }
 
@@ -65,6 +67,10 @@ func (p *Planner) pin(s *Stack) (Pin, map[string]string) {
 	}
 	for name, value := range d.lookups {
 		pin.Inputs["the value of "+name] = hashOf(value)
+	}
+	pin.Imports = map[string]string{}
+	for name, value := range d.imported {
+		pin.Imports[name] = hashOf(value.String())
 	}
 	def, request := n.def, d.request
 	var references []string
@@ -115,6 +121,11 @@ func (was Pin) differences(now Pin, secrets map[string]string) []string {
 	for _, name := range sortedKeys(was.Inputs, now.Inputs) {
 		if was.Inputs[name] != now.Inputs[name] {
 			moved = append(moved, name+" changed")
+		}
+	}
+	for _, name := range sortedKeys(was.Imports) {
+		if hash, looked := now.Imports[name]; looked && hash != was.Imports[name] {
+			moved = append(moved, "the export "+name+" changed")
 		}
 	}
 	if !was.Secrets.Matches(secrets) {

@@ -150,6 +150,18 @@ func (d *draft) child(ctx context.Context, path string, address template.Value) 
 	return d.p.parse(text)
 }
 
+// checkChildren warns of a nested template that a create will stumble over.
+// For an update, that is among the reasons.
+func (d *draft) checkChildren() {
+	walk(d.evaluated, func(e *template.Evaluated) {
+		for _, resource := range e.Resources {
+			if _, faulty := errors.AsType[*template.Error](resource.ChildErr); faulty && d.deployed == nil {
+				d.plan.foresee(false, "nested stack %s: %v", resource.ID, resource.ChildErr)
+			}
+		}
+	})
+}
+
 // checkRepeats refuses a key written twice, of which AWS would silently keep
 // the last, unless the stack already lives with it.
 func (d *draft) checkRepeats() error {

@@ -133,15 +133,7 @@ func (p *Planner) HideSecretDrift(ctx context.Context, id string, drifts []provi
 	for _, drift := range drifts {
 		var resource *template.Resource
 		if err == nil {
-			in := d.evaluated
-			for logical := range strings.SplitSeq(drift.Resource, ".") {
-				if resource = nil; in != nil {
-					resource = in.Resource(logical)
-				}
-				if in = nil; resource != nil {
-					in = resource.Child
-				}
-			}
+			resource = resourceAt(d.evaluated, drift.Resource)
 		}
 		for i, difference := range drift.Differences {
 			property, _, _ := strings.Cut(strings.TrimPrefix(difference.Path, "/"), "/")

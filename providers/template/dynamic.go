@@ -39,6 +39,14 @@ func (v Value) mentionsSSM() bool {
 	return !v.Absent() && (strings.Contains(v.text, ssmReference) || slices.ContainsFunc(v.items, Value.mentionsSSM))
 }
 
+// HidesSSMNames reports whether a resource reads an SSM parameter whose name is
+// not among Symbols, because it is secret or not known yet.
+func (e *Evaluated) HidesSSMNames() bool {
+	return slices.ContainsFunc(e.Resources, func(r *Resource) bool {
+		return r.Properties.mentionsSSM() || r.Child != nil && r.Child.HidesSSMNames()
+	})
+}
+
 func dynamicText(v Value, hidden func(name string) bool) (Value, error) {
 	var parts []Value
 	pieces := v.pieces()
@@ -52,7 +60,7 @@ func dynamicText(v Value, hidden func(name string) bool) (Value, error) {
 			continue
 		}
 		var open string
-		if parts, open = appendReferences(parts, piece.text, hidden); open != "" && i < len(pieces)-1 {
+		if parts, open = appendReferences(parts, piece.text, func(name string) bool { return v.Secret() && hidden(name) }); open != "" && i < len(pieces)-1 {
 			rest := Concat(String(open), Concat(pieces[i+1:]...)).builtFrom(v)
 			parts = append(parts, waiting(fnDynamic, []Value{rest}))
 			break

@@ -24,15 +24,17 @@ func (p *Project) Cancel(ctx context.Context, id string, onEvent func(executor.E
 }
 
 // Recover continues a failed rollback, passing over the resources in skip, or
-// rolls back a stack that failed with rollback off. It returns the status then.
+// rolls back an update that failed with rollback off. It returns the status then.
 func (p *Project) Recover(ctx context.Context, id string, skip []string, onEvent func(executor.Event)) (providers.Status, error) {
 	return p.rollBack(ctx, id, onEvent, func(provider providers.Provider, live providers.Stack, token string) (providers.Operation, error) {
 		var err error
 		switch status := live.Status; {
 		case status == providers.UpdateRollbackFailed:
-		case (status == providers.UpdateFailed || status == providers.CreateFailed) && len(skip) > 0:
+		case status == providers.UpdateFailed && len(skip) > 0:
 			err = fmt.Errorf("it is %s, and --skip is only for %s; recover without it", status, providers.UpdateRollbackFailed)
-		case status == providers.UpdateFailed || status == providers.CreateFailed:
+		case status == providers.UpdateFailed:
+		case status == providers.CreateFailed:
+			err = fmt.Errorf("it is %s, and rolling that back deletes the stack; run `kloi destroy %s`, which shows what goes, or apply again", status, id)
 		case status == providers.RollbackFailed || status == providers.DeleteFailed:
 			err = fmt.Errorf("it is %s, and can only be deleted; run `kloi destroy %s`, with --retain for what is stuck", status, id)
 		default:

@@ -40,6 +40,7 @@ func runScripts(t *testing.T, dir string) {
 			"await":   cmdAwait,
 			"call":    cmdCall,
 			"calls":   cmdCalls,
+			"capture": cmdCapture,
 			"cpdir":   cmdCopyDir,
 			"engine":  cmdEngine,
 			"exits":   cmdExits,
