@@ -95,7 +95,7 @@ func topics(count, tags int) string {
 }
 
 func writeLongTemplate(dir string, kilobytes int) (string, error) {
-	const tags = 25
+	const tags = 27
 	return "", writeTemplate(dir, inputHead+topics(kilobytes*1000/len(topics(1, tags)), tags))
 }
 
