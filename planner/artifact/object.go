@@ -161,13 +161,24 @@ func snapshot(path, extension string, size int64, digest [sha256.Size]byte, writ
 		if err != nil {
 			return nil, fmt.Errorf("packaging %s: %w", path, err)
 		}
+		// Unlinked at once, it cannot outlive a killed run. Windows refuses while it is open.
+		copied := temporary{file, os.Remove(file.Name()) == nil}
 		if err := fill(file); err != nil {
-			return nil, errors.Join(err, temporary{file}.Close())
+			return nil, errors.Join(err, copied.Close())
 		}
-		return temporary{file}, nil
+		return copied, nil
 	}}
 }
 
-type temporary struct{ *os.File }
+type temporary struct {
+	*os.File
+	unlinked bool
+}
 
-func (t temporary) Close() error { return errors.Join(t.File.Close(), os.Remove(t.Name())) }
+func (t temporary) Close() error {
+	err := t.File.Close()
+	if !t.unlinked {
+		err = errors.Join(err, os.Remove(t.Name()))
+	}
+	return err
+}

@@ -146,3 +146,14 @@ func BenchmarkFiveThousandFiles(b *testing.B) {
 		}
 	})
 }
+
+func TestAKilledUploadLeavesNoFile(t *testing.T) {
+	dir, scratch := folder(t, map[string]string{"src/a.py": "a"}), t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	body, err := splice(t, function, dir).Objects[0].Open()
+	must(t, err)
+	defer body.Close()
+	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
+		t.Errorf("the temporary folder holds %v, %v", left, err)
+	}
+}
