@@ -19,7 +19,7 @@ import (
 // TestInterop runs the scripts that need moto, the AWS CLI or cfn-lint.
 // testdata/interop/README describes what they have beyond other scripts.
 func TestInterop(t *testing.T) {
-	params := teamParams(filepath.Join(repository, "testdata", "interop"))
+	params := scriptParams(filepath.Join(repository, "testdata", "interop"))
 	params.Setup = func(env *testscript.Env) error {
 		err := setUpScript(env)
 		env.Setenv("PATH", os.Getenv("PATH"))

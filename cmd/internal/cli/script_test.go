@@ -24,13 +24,13 @@ func TestMain(m *testing.M) {
 }
 
 func TestScript(t *testing.T) {
-	runScripts(t, filepath.Join(repository, "testdata", "script"))
+	t.Parallel()
+	testscript.Run(t, scriptParams(filepath.Join(repository, "testdata", "script")))
 }
 
-// runScripts runs each script in dir. testdata/script/README describes the commands.
-func runScripts(t *testing.T, dir string) {
-	t.Parallel()
-	testscript.Run(t, testscript.Params{
+// scriptParams is for the scripts in dir. testdata/script/README describes the commands.
+func scriptParams(dir string) testscript.Params {
+	return testscript.Params{
 		Dir:                dir,
 		Setup:              setUpScript,
 		Condition:          scriptCondition,
@@ -51,7 +51,7 @@ func runScripts(t *testing.T, dir string) {
 			"reply":   cmdReply,
 			"serve":   cmdServe,
 		},
-	})
+	}
 }
 
 func setUpScript(env *testscript.Env) error {

@@ -72,13 +72,6 @@ func TestTeamsExamples(t *testing.T) {
 	runConsoleBlocks(t, teamsPage, dir)
 }
 
-// teamParams is for scripts that have commands of their own.
-func teamParams(dir string) testscript.Params {
-	return testscript.Params{Dir: dir, Setup: setUpScript, Cmds: map[string]func(*testscript.TestScript, bool, []string){
-		"await": cmdAwait, "call": cmdCall, "cpdir": cmdCopyDir, "engine": cmdEngine, "exits": cmdExits, "json": cmdJSON, "replace": cmdReplace,
-	}}
-}
-
 // TestTeamsWorkflowAndPolicies runs scripts with two more commands. "job NAME" runs
 // the kloi line of a job of the page's workflow. "within POLICY..." fails if kloi has
 // made a call, since the last such check, that none of the policies allows.
@@ -92,7 +85,7 @@ func TestTeamsWorkflowAndPolicies(t *testing.T) {
 	}
 	policies := documentedActions(t)
 
-	params := teamParams(filepath.Join("testdata", "teams"))
+	params := scriptParams(filepath.Join("testdata", "teams"))
 	params.Cmds["job"] = func(ts *testscript.TestScript, negated bool, args []string) {
 		for _, step := range workflow.Jobs[args[0]].Steps {
 			if strings.HasPrefix(step.Run, "kloi ") {
