@@ -91,6 +91,11 @@ func (p *Planner) removalAgain(ctx context.Context, n *node, shown *Stack) (*Sta
 			return nil, err
 		}
 		p.moveTo(n, stackIn(listing, n.key.Name))
+		if n.live.Load() == nil { // only a direct answer proves it gone
+			if _, err := p.reread(ctx, n); err != nil {
+				return nil, err
+			}
+		}
 	}
 	live := n.live.Load()
 	if live != nil && live.ID != shown.Work.Live.ID {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kloi/kloi/graph/stack"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/state"
 )
@@ -68,10 +69,26 @@ func (p *Planner) addOrphans(isOrphan func(state.Key) bool) {
 		if at := slices.IndexFunc(ids, func(id string) bool { return wanted[id] == 1 && p.nodes[id] == nil }); at >= 0 {
 			id = ids[at]
 		}
-		n := p.add(id, key.Name, providers.Target{Region: key.Region, Credentials: record.Credentials, Account: key.Account})
+		n := p.add(id, key.Name, providers.Target{Region: key.Region, Credentials: p.credentialsFor(record), Account: key.Account})
 		n.key, n.record = key, record
 		p.orphans = append(p.orphans, n)
 	}
+}
+
+// credentialsFor returns the way to an orphan's account. The recorded one may be
+// a teammate's, so the config's is preferred wherever it has one.
+func (p *Planner) credentialsFor(record state.Record) stack.Credentials {
+	var others []stack.Credentials
+	for _, n := range p.managed() {
+		if n.target.Credentials == record.Credentials && cmp.Or(n.target.Account, record.Key.Account) == record.Key.Account {
+			return record.Credentials
+		}
+		_, wasThere := p.Records[state.Key{Account: record.Key.Account, Region: n.key.Region, Name: n.key.Name}]
+		if account := cmp.Or(n.target.Account, accountOfRole(n.target.Credentials.RoleARN)); account == record.Key.Account || account == "" && wasThere {
+			others = append(others, n.target.Credentials)
+		}
+	}
+	return append(others, record.Credentials)[0]
 }
 
 // Forgettable returns the records that no longer stand for a stack of this

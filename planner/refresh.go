@@ -60,7 +60,25 @@ func (p *Planner) refreshTarget(ctx context.Context, nodes []*node, history hist
 		n.record = p.Records[n.key]
 		in.claim(n)
 		p.setLive(n, stackIn(listing, n.key.Name))
+		wg.Go(func() { n.unreadable = p.confirmAbsence(ctx, n) })
 	}
+	wg.Wait()
+}
+
+// confirmAbsence asks by id for a remembered stack that a listing lacks, since a
+// listing can be older than the last run.
+func (p *Planner) confirmAbsence(ctx context.Context, n *node) error {
+	if p.offline || n.record.Stack.ID == "" || n.live.Load() != nil {
+		return nil
+	}
+	found, err := n.reader.Stack(ctx, n.record.Stack.ID)
+	if err == nil {
+		p.setLive(n, &found)
+	}
+	if errors.Is(err, providers.ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 func namesOf(nodes []*node) []string {
