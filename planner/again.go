@@ -85,7 +85,11 @@ func (p *Planner) removalAgain(ctx context.Context, n *node, shown *Stack) (*Sta
 	if shown.Work.Live == nil {
 		return shown, nil
 	}
-	if !n.reread {
+	if n.relisted && !n.reread {
+		if _, err := p.reread(ctx, n); err != nil {
+			return nil, err
+		}
+	} else if !n.reread {
 		listing, err := n.relist(ctx)
 		if err != nil {
 			return nil, err
@@ -104,16 +108,17 @@ func (p *Planner) removalAgain(ctx context.Context, n *node, shown *Stack) (*Sta
 	return p.planRemoval(ctx, n)
 }
 
-// relist returns a recent listing of the selected stacks that share n's target.
+// relist returns a recent listing of the stacks that share n's target and wait
+// for their turn. One that has had it may be gone, which takes a call to prove.
 func (n *node) relist(ctx context.Context) (providers.Listing, error) {
 	r := n.region
 	r.relisting <- struct{}{}
-	defer func() { <-r.relisting }()
+	defer func() { n.relisted = true; <-r.relisting }()
 	if recent, listed := r.relisted[n.target]; listed && time.Since(recent.at) < relistAfter {
 		return recent.Listing, nil
 	}
 	waiting := filter(r.claimed(), func(other *node) bool {
-		return other.selected && other.target == n.target && !other.worked.Load()
+		return other.selected && other.target == n.target && !other.relisted && !other.worked.Load()
 	})
 	listing, err := n.reader.Stacks(ctx, namesOf(waiting))
 	if err == nil {

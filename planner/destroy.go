@@ -55,10 +55,10 @@ func (p *Planner) Destroy(ctx context.Context, removal Removal) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, n := range selected {
+	_ = forEach(selected, func(n *node) error { // each export may cost a call
 		s := stacks[n.id]
 		if s.Action != Delete {
-			continue
+			return nil
 		}
 		staying := filter(users.Needs(n.id), func(id string) bool {
 			return !p.nodes[id].selected && (p.nodes[id].unreadable != nil || !p.nodes[id].live.Load().hollow())
@@ -68,7 +68,8 @@ func (p *Planner) Destroy(ctx context.Context, removal Removal) (*Plan, error) {
 		} else {
 			p.checkRemoval(ctx, n, s)
 		}
-	}
+		return nil
+	})
 	return p.assemble(users.Keep(func(id string) bool { return stacks[id] != nil }), stacks), ctx.Err()
 }
 

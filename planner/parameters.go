@@ -145,6 +145,9 @@ func (d *draft) deployedParameters() (given, values map[string]template.Value) {
 		now, stays := d.given[name]
 		wasText, readable := was.Text()
 		nowText, known := now.Text()
+		if readable && now.Secret() {
+			d.p.Secrets.Add(wasText)
+		}
 		switch {
 		case !stays:
 		case slices.Contains(d.kept, name):

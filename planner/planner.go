@@ -96,6 +96,8 @@ type node struct {
 	record state.Record
 	// reread says that the stack was read by name during the run, later than any listing.
 	reread bool
+	// relisted says that it has had its listing before a delete. The region's relisting guards writes.
+	relisted bool
 	// policy is the live stack policy, once it has been read.
 	policy *string
 	// sources holds the stack behind each export, output or SSM name that it uses.

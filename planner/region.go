@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/kloi/kloi/providers"
@@ -29,8 +28,8 @@ type region struct {
 	generation    int
 	listedExports memo[int, struct{}]
 
-	// imports is nil until it is needed, and again after any stack changes.
-	imports atomic.Pointer[imports]
+	// imports is replaced whenever a stack changes.
+	imports *memo[struct{}, imports]
 
 	// relisting is held while the stacks are listed again during a run.
 	relisting chan struct{}
@@ -45,7 +44,7 @@ type datedListing struct {
 func (p *Planner) regionAt(at place, reader providers.Reader) *region {
 	found, _ := p.regions.get(at, func() (*region, error) {
 		return &region{
-			reader: reader, stacks: map[string]providers.Stack{}, nodes: map[string]*node{},
+			reader: reader, stacks: map[string]providers.Stack{}, nodes: map[string]*node{}, imports: &memo[struct{}, imports]{},
 			relisting: make(chan struct{}, 1), relisted: map[providers.Target]datedListing{},
 		}, nil
 	})
@@ -75,7 +74,7 @@ func (r *region) update(name string, now *providers.Stack) {
 		delete(r.exports, output.Export)
 	}
 	delete(r.stacks, name)
-	r.imports.Store(nil)
+	r.imports = &memo[struct{}, imports]{}
 	if now != nil {
 		r.stacks[name] = *now
 		r.addExports(*now)
@@ -134,12 +133,11 @@ func (r *region) forgetExports() {
 }
 
 func (r *region) knownImports(read func() imports) imports {
-	known := r.imports.Load()
-	if known == nil {
-		known = new(read())
-		r.imports.Store(known)
-	}
-	return *known
+	r.mu.Lock()
+	current := r.imports
+	r.mu.Unlock()
+	known, _ := current.get(struct{}{}, func() (imports, error) { return read(), nil })
+	return known
 }
 
 func (r *region) exportNames() []string {

@@ -9,12 +9,12 @@ import (
 	"sync"
 
 	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/state"
 )
 
 const (
-	// hidden is what AWS reads back for a NoEcho value.
-	hidden = "****"
+	hidden = providers.Hidden
 	// Hiding a shorter secret wherever it occurs would garble every message, and
 	// the pattern of gaps would give it away.
 	shortestRedacted = 4

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// Hidden is what AWS reads back for a NoEcho value.
+const Hidden = "****"
+
 // Stack is a deployed stack as the service describes it. State files hold it
 // under these JSON names.
 type Stack struct {

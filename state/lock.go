@@ -5,7 +5,10 @@ import (
 	"errors"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/kloi/kloi/providers"
 )
 
 // Lock is the right to change the state. It is safe for concurrent use.
@@ -23,6 +26,8 @@ type Lock struct {
 	// writing guards the file, released, and the outcome of each batch.
 	writing  sync.Mutex
 	released bool
+	// exposed says that the file has held in clear what is now a secret.
+	exposed atomic.Bool
 }
 
 // batch is the changes of the callers that wait for one transaction. A record
@@ -96,6 +101,11 @@ func (l *Lock) Put(records ...Record) error {
 	for _, record := range records {
 		if err := changes.add(record); err != nil {
 			return err
+		}
+		for name, was := range l.records[record.Key].Stack.Parameters {
+			if was != providers.Hidden && record.Stack.Parameters[name] == providers.Hidden {
+				l.exposed.Store(true)
+			}
 		}
 	}
 	return l.commit(changes)
@@ -179,5 +189,18 @@ func (l *Lock) Release(ctx context.Context) error {
 			return errors.Join(err, l.guard.free(&l.holder))
 		}
 	}
-	return l.guard.free(nil)
+	return errors.Join(l.shed(), l.guard.free(nil))
+}
+
+// shed builds the file afresh if it must, since bbolt leaves old values readable
+// in its free pages.
+func (l *Lock) shed() error {
+	if !l.exposed.Load() {
+		return nil
+	}
+	contents, err := l.file.load()
+	if err != nil {
+		return err
+	}
+	return l.file.explain("write", l.file.create(contents))
 }

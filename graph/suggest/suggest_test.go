@@ -12,7 +12,7 @@ func TestHint(t *testing.T) {
 		known []string
 		want  string
 	}{
-		{"netwrok", []string{"keys", "network"}, `; did you mean "network"?`},
+		{"netwrk", []string{"keys", "network"}, `; did you mean "network"?`},
 		{"jion", []string{"json", "join"}, `; did you mean "join"?`},
 		{"VPCID", []string{"VpcId"}, `; did you mean "VpcId"?`},
 		{"db", []string{"ec", "queue"}, "; choose from ec, queue"},

@@ -9,24 +9,8 @@ import (
 	"github.com/kloi/kloi/runtime/executor"
 )
 
-// Selection says what a plan or an apply covers. Every name is an id or a glob.
-type Selection struct {
-	// Stacks are those to apply; none means all.
-	Stacks   []string `json:"stacks,omitempty"`
-	WithDeps bool     `json:"with_deps,omitempty"`
-	// Prune names the orphans to delete.
-	Prune []string `json:"prune,omitempty"`
-	// Adopt names live stacks to take over although they look like someone else's.
-	Adopt []string `json:"adopt,omitempty"`
-	// Resubmit sends unchanged stacks too.
-	Resubmit bool `json:"resubmit,omitempty"`
-	// AllowDataLoss holds the STACK.Resource addresses whose data may go.
-	AllowDataLoss []string `json:"allow_data_loss,omitempty"`
-}
-
-func (s Selection) plan(ctx context.Context, p *planner.Planner) (*planner.Plan, error) {
-	return p.Apply(ctx, planner.Selection{Stacks: s.Stacks, WithDeps: s.WithDeps, Prune: s.Prune, Adopt: s.Adopt, Resubmit: s.Resubmit})
-}
+// Selection says what a plan or an apply covers.
+type Selection = planner.Selection
 
 // Removal says what a destroy covers.
 type Removal struct {
@@ -84,7 +68,10 @@ func (p *Project) Plan(ctx context.Context, options PlanOptions) (plan *planner.
 	case options.Destroy != nil && (options.Verify || options.Out != ""):
 		return nil, errors.New("a plan to destroy can be neither verified nor saved; `kloi destroy` shows it and asks")
 	}
-	open, makePlan := p.open, options.plan
+	open := p.open
+	makePlan := func(ctx context.Context, from *planner.Planner) (*planner.Plan, error) {
+		return from.Apply(ctx, options.Selection)
+	}
 	if removal := options.Destroy; removal != nil {
 		open, makePlan = func(ctx context.Context) (*session, error) { return removal.open(ctx, p) }, removal.plan
 	}

@@ -76,7 +76,7 @@ func (p *Project) Apply(ctx context.Context, options ApplyOptions) (report *exec
 	}
 	return s.carryOut(ctx, task{Run: options.Run, command: "apply", consents: options.AllowDataLoss,
 		plan: func(ctx context.Context, from *planner.Planner) (*planner.Plan, error) {
-			plan, err := options.plan(ctx, from)
+			plan, err := from.Apply(ctx, options.Selection)
 			if err != nil || saved == nil {
 				return plan, err
 			}

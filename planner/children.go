@@ -1,0 +1,79 @@
+package planner
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kloi/kloi/providers/template"
+)
+
+// deployedChild returns what a nested stack runs, which need not be what its
+// TemplateURL holds today.
+func (p *Planner) deployedChild(ctx context.Context, n *node, live *liveStack, d *deployed, path string) (*template.Template, error) {
+	d.mu.Lock()
+	text, known := d.from.Nested[path]
+	d.mu.Unlock()
+	if known {
+		return p.parse(text)
+	}
+	id, err := live.physicalID(ctx, n, path)
+	if err == nil {
+		text, err = n.reader.Template(ctx, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.from.Nested == nil {
+		d.from.Nested = map[string]string{}
+	}
+	d.from.Nested[path] = text
+	d.from.ReadBack = d.from.ReadBack || strings.Contains(text, "?")
+	return p.parse(text)
+}
+
+// forgetMovedChildren drops the memory of a stack's nested templates if one has
+// been updated directly, which leaves the parent's revision as it was. It costs
+// calls, so it is for a stack that is about to be overwritten.
+func (p *Planner) forgetMovedChildren(ctx context.Context, n *node, live *liveStack) bool {
+	if live.hollow() || live.remembered == nil || p.offline {
+		return false
+	}
+	for path, text := range live.remembered.Nested {
+		got, err := n.reads.get("child:"+path, func() (string, error) {
+			id, err := live.physicalID(ctx, n, path)
+			if err != nil {
+				return "", err
+			}
+			return n.reader.Template(ctx, id)
+		})
+		if err != nil || !readsBackAs(lineEndsAside(text), lineEndsAside(got)) {
+			from := *live.remembered
+			from.Nested = nil
+			n.live.Store(&liveStack{Stack: live.Stack, remembered: &from, secretOutputs: live.secretOutputs})
+			return true
+		}
+	}
+	return false
+}
+
+func lineEndsAside(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// walk visits a template and each nested one that could be read.
+func walk(evaluated *template.Evaluated, visit func(*template.Evaluated)) {
+	if evaluated == nil {
+		return
+	}
+	visit(evaluated)
+	for _, resource := range evaluated.Resources {
+		walk(resource.Child, visit)
+	}
+}
+
+func hasOpaqueChild(evaluated *template.Evaluated) bool {
+	return slices.ContainsFunc(evaluated.Resources, func(r *template.Resource) bool {
+		return r.Type == nestedStackType && (r.Child == nil || hasOpaqueChild(r.Child))
+	})
+}

@@ -1,0 +1,148 @@
+package planner
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/state"
+)
+
+// recordOf returns all that is known of a stack as it is now, less its secrets.
+// It reads nothing that planning has not.
+func (p *Planner) recordOf(ctx context.Context, n *node) state.Record {
+	record := n.record
+	record.Key, record.Stack, record.Deployment = n.key, providers.Stack{}, nil
+	if n.def != nil {
+		record.ID, record.Credentials = n.id, n.def.Credentials
+	}
+	if n.policy != nil {
+		record.Policy = n.policy
+	}
+	record.Claim = max(record.Claim, n.claim)
+	d := n.draft.Load()
+	if d != nil || p.removing {
+		record.Needs = p.needsOf(n, record.Needs)
+	}
+	live := n.live.Load()
+	if live == nil {
+		return record
+	}
+	record.Stack = providers.Stack{
+		ID: live.ID, Name: live.Name, Status: live.Status, Created: live.Created, Updated: live.Updated, Protected: live.Protected,
+	}
+	if !live.Status.Healthy() || live.remembered == nil && (d == nil || d.live != live) {
+		return record
+	}
+	if deployed, err := p.deployedOf(ctx, n, live); err == nil && deployed.broken == nil {
+		record.Stack, record.Deployment = p.scrub(live, deployed, d), deployed.snapshot()
+		for name := range record.Deployment.Parameters {
+			if d != nil && d.given[name].Secret() {
+				record.Deployment.Parameters = maps.Clone(record.Deployment.Parameters)
+				delete(record.Deployment.Parameters, name) // the config has made it a secret since
+			}
+		}
+	}
+	return record
+}
+
+// needsOf adds the stack's edges in this plan to those that it already had.
+func (p *Planner) needsOf(n *node, had []state.Key) []state.Key {
+	needs := slices.Clone(had)
+	for _, need := range p.edges.Edges(n.id) {
+		other := p.nodes[need.To]
+		if (other.def == nil || other.managed()) && other.region != nil && !p.guessed[need] && !slices.Contains(needs, other.key) {
+			needs = append(needs, other.key)
+		}
+	}
+	return needs
+}
+
+// scrub returns a stack with its secret values hidden, whatever the service showed.
+func (p *Planner) scrub(live *liveStack, deployed *deployed, desired *draft) providers.Stack {
+	clean := live.Stack
+	clean.Reason = ""
+	clean.Parameters, clean.Resolved, clean.Outputs = maps.Clone(live.Parameters), maps.Clone(live.Resolved), maps.Clone(live.Outputs)
+	for name := range live.Parameters {
+		if deployed.given[name].Secret() || desired != nil && desired.given[name].Secret() {
+			clean.Parameters[name] = hidden
+		}
+		if clean.Parameters[name] == hidden || desired != nil && desired.values[name].Secret() {
+			delete(clean.Resolved, name)
+		}
+	}
+	for key, output := range live.Outputs {
+		if p.secretOutput(live, deployed, key) || desired != nil && desired.secretOutput(key, output.Value) {
+			output.Value = hidden
+			clean.Outputs[key] = output
+		}
+	}
+	return clean
+}
+
+func (d *draft) secretOutput(key, deployed string) bool {
+	if d.evaluated == nil {
+		return d.p.Secrets.Redact(deployed) != deployed // it has a mistake, so there is no better sign
+	}
+	output, _ := d.evaluated.Output(key)
+	return holdsSecret(d.evaluated, output.Value)
+}
+
+// deployment returns what the stack will have been deployed from, if its
+// request succeeds.
+func (d *draft) deployment() (*state.Deployment, error) {
+	from := &state.Deployment{Template: d.template.Text}
+	if len(d.children) > 0 {
+		from.Nested = d.children
+	}
+	if len(d.lookups) > 0 {
+		from.Lookups = d.lookups
+	}
+	secret := false
+	for name, value := range d.given {
+		secret = secret || value.Secret()
+		if text, known := value.Text(); known && !value.Secret() {
+			if from.Parameters == nil {
+				from.Parameters = map[string]string{}
+			}
+			from.Parameters[name] = text
+		}
+	}
+	if secret && len(d.evaluated.Conditions) > 0 {
+		from.Conditions = d.evaluated.Conditions
+	}
+	secrets := d.digestible(true)
+	if d.deployed != nil && d.digestHolds(d.deployed.from.Secrets, secrets) {
+		from.Secrets = d.deployed.from.Secrets
+		return from, nil
+	}
+	var err error
+	from.Secrets, err = state.NewDigest(secrets)
+	return from, err
+}
+
+// digestHolds reports whether the deployed digest still covers just the secrets
+// that the stack will have, some of which may now be kept and not sent.
+func (d *draft) digestHolds(digest *state.Digest, sent map[string]string) bool {
+	if digest == nil || d.rotated || len(d.unverified) > 0 {
+		return false
+	}
+	still := filter(digest.Keys, func(name string) bool {
+		_, isSent := sent[name]
+		return isSent || slices.Contains(d.kept, name)
+	})
+	return len(still) == len(digest.Keys) && len(filter(sortedKeys(sent), func(name string) bool { return !slices.Contains(still, name) })) == 0
+}
+
+// declined returns the deployment after AWS found nothing to do. The template
+// is still the old one, but the secrets and lookups are now known to be equal.
+func (d *draft) declined() (*state.Deployment, error) {
+	sent, err := d.deployment()
+	if err != nil {
+		return nil, err
+	}
+	from := d.deployed.snapshot()
+	from.Secrets, from.Lookups, from.Declined = sent.Secrets, sent.Lookups, d.fingerprint()
+	return from, nil
+}
