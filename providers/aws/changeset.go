@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -110,7 +111,7 @@ func (p *provider) changesOf(ctx context.Context, id, prefix string, secrets []s
 		return nil, err
 	}
 	if first.Status != types.ChangeSetStatusCreateComplete {
-		return nil, p.changeSetFailure(ctx, first, secrets)
+		return nil, p.changeSetFailure(ctx, p.firstToFail(ctx, first), secrets)
 	}
 	listed, err := allPages(ctx, func(ctx context.Context, token *string) ([]types.Change, *string, error) {
 		if token == nil {
@@ -170,6 +171,25 @@ func (p *provider) until(ctx context.Context, done func(age time.Duration) (bool
 			return err
 		}
 	}
+}
+
+// firstToFail follows a failure down to the nested change set that has its cause.
+// A parent's reason only names the child.
+func (p *provider) firstToFail(ctx context.Context, set *cloudformation.DescribeChangeSetOutput) *cloudformation.DescribeChangeSetOutput {
+	for range maxNesting {
+		rest, nested := strings.CutPrefix(aws.ToString(set.StatusReason), "Nested change set ")
+		id, _, _ := strings.Cut(rest, " ")
+		if !nested || !isID(id) {
+			break
+		}
+		child, err := p.describeChangeSet(ctx, id, nil)
+		// That a child has no changes does not mean that its parent has none.
+		if err != nil || child.StatusReason == nil || saysNoChanges(*child.StatusReason) {
+			break
+		}
+		set = child
+	}
+	return set
 }
 
 func (p *provider) changeSetFailure(ctx context.Context, set *cloudformation.DescribeChangeSetOutput, secrets []string) error {

@@ -116,8 +116,8 @@ func classify(err error) *callError {
 func (e *callError) readAnswer() {
 	says := func(text string) bool { return strings.Contains(e.message, text) }
 	switch e.code {
-	case "Throttling", "ThrottlingException", "ThrottledException", "RequestThrottled", "RequestLimitExceeded",
-		"TooManyRequestsException", "SlowDown":
+	case "Throttling", "ThrottlingException", "ThrottledException", "RequestThrottled", "RequestThrottledException",
+		"RequestLimitExceeded", "TooManyRequestsException", "SlowDown", "KMS.ThrottlingException":
 		e.retry = throttled
 	case "RequestTimeout", "RequestTimeoutException", "ConditionalRequestConflict", "OperationAborted":
 		e.retry = unsent
@@ -143,6 +143,8 @@ func (e *callError) readAnswer() {
 		e.kind = providers.ErrExists
 	case "ChangeSetNotFound", "NoSuchKey", "NoSuchVersion", "NotFound", "ResourceNotFoundException":
 		e.kind = providers.ErrNotFound
+	case "PermanentRedirect":
+		e.message = "the bucket is in another region; correct the region, or leave it out to have it looked up"
 	case "PreconditionFailed":
 		e.kind = providers.ErrConflict
 	case "InvalidChangeSetStatus", "OperationInProgressException":
@@ -158,7 +160,8 @@ func (e *callError) readAnswer() {
 		case says("already exists and cannot be created again"):
 			e.kind = providers.ErrExists
 		case says("state and can not be updated"), says("cannot be deleted while in status"),
-			says("cannot be called from current stack status"), says("currently in a non-terminal"):
+			says("cannot be called from current stack status"), says("currently in a non-terminal"),
+			says("Drift detection is already in progress"):
 			e.kind = providers.ErrBusy
 		case says("is invalid or cannot be assumed"): // also said of a role made a moment ago
 			e.retry = unsent

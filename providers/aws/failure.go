@@ -86,6 +86,7 @@ func (p *provider) cause(ctx context.Context, stackID string, events []event, de
 				return failure
 			}
 		}
+		e.Reason = withHookReasons(e, events[:i])
 		if e.OfStack {
 			return &providers.Failure{Reason: strings.TrimSpace(e.Reason)}
 		}
@@ -97,6 +98,17 @@ func (p *provider) cause(ctx context.Context, stackID string, events []event, de
 		return &providers.Failure{Resource: e.Resource, Type: e.Type, Reason: cmp.Or(e.Reason, string(e.Status))}
 	}
 	return nil
+}
+
+// withHookReasons adds what a Hook objected to. The failure itself only names the Hook.
+func withHookReasons(failed event, earlier []event) string {
+	reason := failed.Reason
+	for _, e := range earlier {
+		if e.failedHook != "" && e.Resource == failed.Resource && strings.Contains(failed.Reason, e.failedHook) && !strings.Contains(reason, e.Reason) {
+			reason += ": " + e.Reason
+		}
+	}
+	return reason
 }
 
 // isNoise spots the reasons of bystanders, and those that say nothing.

@@ -23,6 +23,8 @@ const (
 type event struct {
 	providers.Event
 	token, operationID, physicalID string
+	// failedHook is the type of the CloudFormation Hook whose failure the event reports.
+	failedHook string
 }
 
 // settles reports whether the event leaves the stack at rest.
@@ -173,9 +175,9 @@ func (h *history) followed(end int) bool {
 
 func readEvent(e types.StackEvent) event {
 	physicalID := aws.ToString(e.PhysicalResourceId)
-	reason := aws.ToString(e.ResourceStatusReason)
+	reason, failedHook := aws.ToString(e.ResourceStatusReason), ""
 	if strings.HasSuffix(string(e.HookStatus), "FAILED") {
-		reason = cmp.Or(aws.ToString(e.HookStatusReason), reason)
+		reason, failedHook = cmp.Or(aws.ToString(e.HookStatusReason), reason), aws.ToString(e.HookType)
 	}
 	return event{
 		Event: providers.Event{
@@ -192,5 +194,6 @@ func readEvent(e types.StackEvent) event {
 		token:       aws.ToString(e.ClientRequestToken),
 		operationID: aws.ToString(e.OperationId),
 		physicalID:  physicalID,
+		failedHook:  failedHook,
 	}
 }

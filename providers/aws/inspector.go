@@ -17,8 +17,12 @@ import (
 	"github.com/kloi/kloi/providers"
 )
 
-// maxLogLines bounds what one query returns of a busy function's log.
-const maxLogLines = 10_000
+const (
+	// maxLogLines bounds what one query returns of a busy function's log.
+	maxLogLines = 10_000
+	// longestDetection bounds the wait for a drift detection that is in the way.
+	longestDetection = 15 * time.Minute
+)
 
 func (p *provider) Validate(ctx context.Context, template providers.TemplateSource) error {
 	in := &cloudformation.ValidateTemplateInput{}
@@ -63,8 +67,16 @@ func (p *provider) driftWithin(ctx context.Context, stackID, prefix string, dept
 }
 
 func (p *provider) detectDrift(ctx context.Context, stackID string) (out *cloudformation.DescribeStackDriftDetectionStatusOutput, err error) {
-	started, err := invoke(ctx, p, p.read("DetectStackDrift", stackID), (*api).DetectStackDrift,
-		&cloudformation.DetectStackDriftInput{StackName: &stackID})
+	// A stack has one detection at a time: another's, or ours whose reply was lost.
+	var started *cloudformation.DetectStackDriftOutput
+	err = p.until(ctx, func(age time.Duration) (bool, error) {
+		started, err = invoke(ctx, p, p.read("DetectStackDrift", stackID), (*api).DetectStackDrift,
+			&cloudformation.DetectStackDriftInput{StackName: &stackID})
+		if errors.Is(err, providers.ErrBusy) && age < longestDetection {
+			return false, nil
+		}
+		return true, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +158,7 @@ func milliseconds(t time.Time) *int64 {
 }
 
 func (p *provider) Keys(ctx context.Context) (providers.Keys, error) {
-	keys, err := p.session.keys(ctx)
+	keys, err := p.session.lastingKeys(ctx)
 	if err != nil {
 		return providers.Keys{}, err
 	}

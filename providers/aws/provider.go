@@ -105,11 +105,26 @@ func invoke[I, O any](ctx context.Context, p *provider, c call,
 }
 
 // isHollow spots a reply without its result, which the SDK takes for a success
-// and which would read as "no stacks" or "no changes".
+// and which would read as "no stacks", "no changes" or "no data to lose". A list
+// that is truly empty comes as an empty element, and so is not nil.
 func isHollow(out any) bool {
 	switch out := out.(type) {
 	case *cloudformation.DescribeStacksOutput:
 		return out.Stacks == nil
+	case *cloudformation.ListStackResourcesOutput:
+		return out.StackResourceSummaries == nil
+	case *cloudformation.ListExportsOutput:
+		return out.Exports == nil
+	case *cloudformation.ListImportsOutput:
+		return out.Imports == nil
+	case *cloudformation.ListChangeSetsOutput:
+		return out.Summaries == nil
+	case *cloudformation.DescribeStackEventsOutput:
+		return out.StackEvents == nil
+	case *cloudformation.DetectStackDriftOutput:
+		return out.StackDriftDetectionId == nil
+	case *cloudformation.DescribeStackResourceDriftsOutput:
+		return out.StackResourceDrifts == nil
 	case *cloudformation.CreateStackOutput:
 		return out.StackId == nil
 	case *cloudformation.UpdateStackOutput:

@@ -54,7 +54,11 @@ func (c roleClient) AssumeRole(ctx context.Context, in *sts.AssumeRoleInput, _ .
 	}
 	assume := call{name: "AssumeRole", subject: aws.ToString(in.RoleArn), pace: c.pool.pace}
 	return send(ctx, assume, func(ctx context.Context) (*sts.AssumeRoleOutput, error) {
-		return c.sts.AssumeRole(ctx, in, func(o *sts.Options) { o.Credentials = signer })
+		out, err := c.sts.AssumeRole(ctx, in, func(o *sts.Options) { o.Credentials = signer })
+		if err == nil && out.Credentials == nil { // the SDK would panic
+			return nil, errEmptyReply
+		}
+		return out, err
 	})
 }
 
@@ -84,7 +88,7 @@ func (c roleClient) prove(ctx context.Context, serial string, source aws.Credent
 	d := c.pool.devices
 	d.turn <- struct{}{}
 	defer func() { <-d.turn }()
-	if known, ok := d.proofs[serial]; ok && !known.keys.Expired() {
+	if known, ok := d.proofs[serial]; ok && (known.err != nil || time.Until(known.keys.Expires) > time.Minute) {
 		return known, known.err
 	}
 	refuse := func(err error) (proof, error) {

@@ -20,9 +20,13 @@ import (
 	"github.com/kloi/kloi/providers"
 )
 
-// refusalLasts is how long a failure to get keys answers for later calls, each
-// of which could otherwise take seconds to fail in the same way.
-const refusalLasts = 10 * time.Second
+const (
+	// refusalLasts is how long a failure to get keys answers for later calls, each
+	// of which could otherwise take seconds to fail in the same way.
+	refusalLasts = 10 * time.Second
+	// lentKeysLast is the least life of keys that are handed to another program.
+	lentKeysLast = 15 * time.Minute
+)
 
 // session is one set of credentials, shared by all regions of a partition.
 type session struct {
@@ -143,6 +147,20 @@ func (s *session) keys(ctx context.Context) (aws.Credentials, error) {
 		s.mu.Unlock()
 	}
 	return keys, refusal
+}
+
+// lastingKeys returns keys for a program that cannot renew them. If no newer
+// ones can be had, those that are still valid are better than none.
+func (s *session) lastingKeys(ctx context.Context) (aws.Credentials, error) {
+	keys, err := s.keys(ctx)
+	if err != nil || !keys.CanExpire || time.Until(keys.Expires) >= lentKeysLast {
+		return keys, err
+	}
+	s.renew()
+	if renewed, err := s.keys(ctx); err == nil {
+		return renewed, nil
+	}
+	return keys, ctx.Err()
 }
 
 // explain turns a failure to get keys into advice.

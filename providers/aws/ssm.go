@@ -22,7 +22,7 @@ const parametersPerCall = 10
 type parameterQuestions map[string][]*question[string, string]
 
 func (p *provider) SSMValue(ctx context.Context, name string) (string, error) {
-	return p.parameters.ask(ctx, name)
+	return p.parameters.ask(ctx, strings.TrimSpace(name)) // SSM answers under the trimmed name
 }
 
 func (p *provider) gatherParameters() context.Context {
