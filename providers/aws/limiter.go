@@ -24,6 +24,8 @@ const (
 	maxBurst, minBurst          = 20.0, 2.0
 	// writesInARow is how many writes may pass a waiting status read.
 	writesInARow = 8
+	// probeTime is the seconds over which speeding up gathers pace after a slowdown.
+	probeTime = 4.0
 	// calm is how long after a call had to wait no capacity counts as spare.
 	calm = 2 * time.Second
 )
@@ -148,7 +150,7 @@ func (l *limiter) succeeded(granted grant) {
 	case l.rate > 1.25*l.ceiling: // no limit is in sight
 		l.rate = min(l.rate+min(0.5, 0.05*l.rate), maxRate)
 	default: // a slower client gains more for each call, so that clients even out
-		l.rate += 0.3 / math.Sqrt(l.rate)
+		l.rate += min(time.Since(l.eraBegan).Seconds()/probeTime, 2) * 0.3 / math.Sqrt(l.rate)
 	}
 }
 

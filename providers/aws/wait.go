@@ -103,7 +103,7 @@ func (w *waiter) poll(ctx context.Context, alone bool, age time.Duration) (*prov
 	case stack.Status.Busy() && !t.ended() && !w.looksForeign(stack):
 		w.lastBusy, w.puzzledSince = stack.Stack, time.Time{}
 		pace := w.provider.pool.pace
-		if time.Since(t.lastRead) < max(4*pace.quick, 2*pace.interval(age)) {
+		if time.Since(t.lastRead) < max(8*pace.quick, 2*pace.interval(age)) {
 			return nil, nil
 		}
 		return nil, t.readIfRoom(ctx)
