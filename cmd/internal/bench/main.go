@@ -1,3 +1,5 @@
+//go:build bench
+
 // Command bench times kloi, and the CDK CLI beside it, on seeded estates
 // against kloi-server. Run it from the repository; docs/performance.md says how.
 package main
