@@ -21,6 +21,8 @@ const (
 	releaseLimit = 10 * time.Minute
 	// spreadLimit bounds the wait for what was just made to be seen everywhere.
 	spreadLimit = 2 * time.Minute
+	// lagLimit stands for spreadLimit where the same answer can be the lasting truth.
+	lagLimit = 15 * time.Second
 )
 
 // call is one step on one resource. It is also the step's context.

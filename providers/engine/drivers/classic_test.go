@@ -41,7 +41,7 @@ func classicParameters(cloud moto) map[string]string {
 	}
 }
 
-func TestClassicTemplates(t *testing.T) {
+func TestInteropClassicTemplates(t *testing.T) {
 	corpus := os.Getenv("KLOI_TEST_CORPUS")
 	if corpus == "" {
 		t.Skip("KLOI_TEST_CORPUS is not set")

@@ -54,7 +54,9 @@ func New(ctx context.Context, endpoint string) (*Driver, error) {
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)),
 		config.WithRequestChecksumCalculation(aws.RequestChecksumCalculationWhenRequired),
 		config.WithRetryer(func() aws.Retryer {
-			return retry.NewStandard(func(o *retry.StandardOptions) { o.MaxAttempts, o.RateLimiter = callAttempts, ratelimit.None })
+			standard := retry.NewStandard(func(o *retry.StandardOptions) { o.MaxAttempts, o.RateLimiter = callAttempts, ratelimit.None })
+			// IAM, CloudWatch and S3 ask for these to be sent again, and the SDK does not.
+			return retry.AddWithErrorCodes(standard, "ConcurrentModification", "ConcurrentModificationException", "OperationAborted")
 		}))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the AWS settings for the drivers: %w", err)

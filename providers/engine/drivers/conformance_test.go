@@ -40,7 +40,7 @@ func trouble() object {
 	return object{"Type": "AWS::EC2::VolumeAttachment", "DependsOn": "It", "Properties": object{"VolumeId": "vol-404", "InstanceId": "i-404", "Device": "/dev/sdz"}}
 }
 
-func TestConformance(t *testing.T) {
+func TestInteropConformance(t *testing.T) {
 	var suite struct {
 		Shared object
 		Cases  []conformanceCase
@@ -158,7 +158,7 @@ func (c conformanceCase) run(t *testing.T, cloud moto, driver engine.Driver, sha
 	cloud.wantInventory(t, "after delete", empty)
 }
 
-func TestChangesThatOnlySometimesReplace(t *testing.T) {
+func TestInteropChangesThatOnlySometimesReplace(t *testing.T) {
 	cloud := startMoto(t)
 	s := &stack{service: startService(t, must(drivers.New(t.Context(), cloud.url))), t: t}
 	subnets := cloud.values("ec2 DescribeSubnets", "subnetId")
@@ -186,7 +186,7 @@ Resources:
 	cloud.wantInventory(t, "after delete", empty)
 }
 
-func TestBadValuesRollBack(t *testing.T) {
+func TestInteropBadValuesRollBack(t *testing.T) {
 	cloud := startMoto(t)
 	driver := must(drivers.New(t.Context(), cloud.url))
 	const trust = `{Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: ec2.amazonaws.com}}]}`

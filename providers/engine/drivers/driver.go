@@ -165,6 +165,10 @@ func (handle[P]) delete(c *call) error {
 	}
 	return each(ids, func(id string) error {
 		c.id = &id
+		// EC2 can deny having what a create that was cut short has only just made.
+		if _, isEC2 := any(p).(tagged); isEC2 && c.PhysicalID == "" {
+			return unlessGone(c.insist(lagLimit, func() error { return p.delete(c) }, "NotFound"))
+		}
 		return unlessGone(p.delete(c))
 	})
 }

@@ -1,6 +1,7 @@
 package drivers_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,14 +75,16 @@ func request(resourceType, properties string) engine.Request {
 }
 
 // scripted returns a driver for a cloud that expects exactly these calls. Each
-// is "ACTION STATUS BODY". It shows what moto cannot: delays and passing faults.
+// is "ACTION STATUS BODY", and S3's action is the method. It shows what moto
+// cannot: delays and passing faults.
 func scripted(t *testing.T, script ...string) *drivers.Driver {
 	var mu sync.Mutex
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
-		if len(script) == 0 || !strings.HasPrefix(script[0], r.FormValue("Action")+" ") {
-			t.Errorf("got %s when the script has %q", r.FormValue("Action"), script)
+		action := cmp.Or(r.FormValue("Action"), r.Method)
+		if len(script) == 0 || !strings.HasPrefix(script[0], action+" ") {
+			t.Errorf("got %s when the script has %q", action, script)
 			w.WriteHeader(http.StatusTeapot)
 			return
 		}

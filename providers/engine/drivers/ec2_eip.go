@@ -62,7 +62,7 @@ func (p eip) delete(c *call) error {
 	}
 	input := &ec2.ReleaseAddressInput{}
 	input.AllocationId, input.PublicIp = addressKeys(address)
-	return errOf(c.ec2.ReleaseAddress(c, input))
+	return c.insist(lagLimit, func() error { return errOf(c.ec2.ReleaseAddress(c, input)) }, "InvalidIPAddress.InUse")
 }
 
 // addressKeys returns the one key that calls take for an address: outside a VPC
@@ -96,7 +96,7 @@ func (c *call) moveAddress(address types.Address, instanceID string) error {
 	case instanceID != "":
 		input := &ec2.AssociateAddressInput{InstanceId: &instanceID, AllowReassociation: new(true)}
 		input.AllocationId, input.PublicIp = addressKeys(address)
-		return errOf(c.ec2.AssociateAddress(c, input))
+		return c.insist(lagLimit, func() error { return errOf(c.ec2.AssociateAddress(c, input)) }, "InvalidAllocationID.NotFound")
 	case aws.ToString(address.AssociationId) != "":
 		return errOf(c.ec2.DisassociateAddress(c, &ec2.DisassociateAddressInput{AssociationId: address.AssociationId}))
 	}

@@ -82,13 +82,14 @@ func (p instance) create(c *call) error {
 	if p.AvailabilityZone != nil {
 		input.Placement = &types.Placement{AvailabilityZone: p.AvailabilityZone}
 	}
-	return c.insist(spreadLimit, func() error {
+	launch := func() error {
 		out, err := c.ec2.RunInstances(c, input)
 		for _, made := range orZero(out).Instances {
 			c.id = made.InstanceId
 		}
 		return err
-	}, unseenProfile)
+	}
+	return c.insist(spreadLimit, func() error { return c.insist(lagLimit, launch, unseenGroup) }, unseenProfile)
 }
 
 // groups sorts out both lists, since a Ref to a group may give either kind.
@@ -156,7 +157,8 @@ func (p instance) configure(c *call, old instance) (engine.Result, error) {
 }
 
 func (p instance) delete(c *call) error {
-	if _, err := c.ec2.TerminateInstances(c, &ec2.TerminateInstancesInput{InstanceIds: []string{*c.id}}); unlessGone(err) != nil {
+	_, err := c.ec2.TerminateInstances(c, &ec2.TerminateInstancesInput{InstanceIds: []string{*c.id}})
+	if unlessGone(err) != nil || err != nil && c.PhysicalID == "" {
 		return err
 	}
 	if err := unlessGone(errOf(c.awaitInstance(types.InstanceStateNameTerminated))); err != nil {

@@ -97,20 +97,27 @@ func (r rule) permissions() []types.IpPermission {
 	return []types.IpPermission{p}
 }
 
-const duplicateRule = "InvalidPermission.Duplicate"
+const (
+	duplicateRule = "InvalidPermission.Duplicate"
+	// unseenGroup can be the answer for a new group, even after a read has found it.
+	unseenGroup = "InvalidGroup.NotFound"
+)
 
 // authorize adds the rule, and returns its id if the cloud gives rules ids.
 func (r rule) authorize(c *call, group *string) (id string, err error) {
 	if !r.hasPeer() {
 		return "", errors.New("a security group rule needs a CIDR range, a prefix list or a group")
 	}
-	if r.Egress {
-		return "", errOf(c.ec2.AuthorizeSecurityGroupEgress(c, &ec2.AuthorizeSecurityGroupEgressInput{GroupId: group, IpPermissions: r.permissions()}))
-	}
-	out, err := c.ec2.AuthorizeSecurityGroupIngress(c, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: group, IpPermissions: r.permissions()})
-	for _, made := range orZero(out).SecurityGroupRules {
-		id = orZero(made.SecurityGroupRuleId)
-	}
+	err = c.insist(lagLimit, func() error {
+		if r.Egress {
+			return errOf(c.ec2.AuthorizeSecurityGroupEgress(c, &ec2.AuthorizeSecurityGroupEgressInput{GroupId: group, IpPermissions: r.permissions()}))
+		}
+		out, err := c.ec2.AuthorizeSecurityGroupIngress(c, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: group, IpPermissions: r.permissions()})
+		for _, made := range orZero(out).SecurityGroupRules {
+			id = orZero(made.SecurityGroupRuleId)
+		}
+		return err
+	}, unseenGroup)
 	return id, err
 }
 

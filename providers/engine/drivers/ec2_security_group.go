@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -57,14 +58,29 @@ func (p securityGroup) configure(c *call, old securityGroup) (engine.Result, err
 	if p.VpcId == nil {
 		ref = live.GroupName
 	}
+	before := old.rules()
+	// In a VPC with IPv6, a group starts with a second rule that lets everything out.
+	open := rule{Egress: true, Protocol: allProtocols, CIDRv6: "::/0"}
+	if len(old.SecurityGroupEgress) == 0 && len(p.SecurityGroupEgress) > 0 && slices.ContainsFunc(live.IpPermissionsEgress, open.within) {
+		before = append(before, open)
+	}
+	stale := without(convert(before, rule.bare), convert(p.rules(), rule.bare))
 	// New rules come first, so that traffic which both allow is never cut.
-	stale := without(convert(old.rules(), rule.bare), convert(p.rules(), rule.bare))
 	return result(ref, attributes{"GroupId": c.id, "Id": ref, "VpcId": live.VpcId}), inOrder(
 		func() error {
 			return each(without(p.rules(), old.rules()), func(r rule) error { return r.put(c, c.id) })
 		},
-		func() error { return each(stale, func(r rule) error { return unlessAbsent(r.revoke(c, c.id)) }) },
+		func() error { return each(stale, func(r rule) error { return unlessAbsent(c.revokeOwn(r)) }) },
 		func() error { return c.retagEC2(old.Tags, p.Tags) })
+}
+
+// revokeOwn does not take "no such group" of a new group for "no such rule",
+// which would leave it open.
+func (c *call) revokeOwn(r rule) error {
+	if !c.creating {
+		return r.revoke(c, c.id)
+	}
+	return c.insist(spreadLimit, func() error { return r.revoke(c, c.id) }, unseenGroup)
 }
 
 func (securityGroup) delete(c *call) error {

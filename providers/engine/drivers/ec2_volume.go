@@ -116,7 +116,10 @@ func (p volume) delete(c *call) error {
 			return errors.New("the volume was kept, because its snapshot failed: " + explain(err).Error())
 		}
 	}
-	return c.insist(spreadLimit, func() error { return errOf(c.ec2.DeleteVolume(c, &ec2.DeleteVolumeInput{VolumeId: c.id})) }, "VolumeInUse")
+	// IncorrectState is said of a volume that is still being made.
+	return c.insist(spreadLimit, func() error {
+		return errOf(c.ec2.DeleteVolume(c, &ec2.DeleteVolumeInput{VolumeId: c.id}))
+	}, "VolumeInUse", "IncorrectState")
 }
 
 // snapshot takes a new one unless this very delete has begun one, since an

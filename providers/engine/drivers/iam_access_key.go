@@ -30,11 +30,12 @@ func (p accessKey) create(c *call) error {
 		return err
 	}
 	defer c.lockName(*p.UserName)()
-	out, err := c.iam.ListAccessKeys(c, &iam.ListAccessKeysInput{UserName: p.UserName})
+	listed, err := iamPages(c, iam.NewListAccessKeysPaginator(c.iam, &iam.ListAccessKeysInput{UserName: p.UserName}),
+		func(page *iam.ListAccessKeysOutput) []types.AccessKeyMetadata { return page.AccessKeyMetadata })
 	if err != nil {
 		return err
 	}
-	keys := convert(out.AccessKeyMetadata, func(k types.AccessKeyMetadata) string { return orZero(k.AccessKeyId) })
+	keys := convert(listed, func(k types.AccessKeyMetadata) string { return orZero(k.AccessKeyId) })
 	if c.Checkpoint[claimNote] != "" {
 		if unknown := without(keys, strings.Fields(c.Checkpoint[keysNote])); len(unknown) > 0 {
 			return fmt.Errorf("an attempt that was cut off may have made the access key %s of user %s; delete it if nobody uses it, then try again",

@@ -93,11 +93,12 @@ func (p principals) attachFrom(c *call, arn *string, old principals) error {
 
 // pruneVersions deletes all but the newest few of the versions that are not in force.
 func (c *call) pruneVersions(arn *string, keep int) error {
-	out, err := c.iam.ListPolicyVersions(c, &iam.ListPolicyVersionsInput{PolicyArn: arn})
+	versions, err := iamPages(c, iam.NewListPolicyVersionsPaginator(c.iam, &iam.ListPolicyVersionsInput{PolicyArn: arn}),
+		func(page *iam.ListPolicyVersionsOutput) []types.PolicyVersion { return page.Versions })
 	if err != nil {
 		return err
 	}
-	old := slices.DeleteFunc(out.Versions, func(v types.PolicyVersion) bool { return v.IsDefaultVersion })
+	old := slices.DeleteFunc(versions, func(v types.PolicyVersion) bool { return v.IsDefaultVersion })
 	slices.SortStableFunc(old, func(a, b types.PolicyVersion) int { return orZero(a.CreateDate).Compare(orZero(b.CreateDate)) })
 	return each(old[:max(0, len(old)-keep)], func(v types.PolicyVersion) error {
 		return unlessGone(errOf(c.iam.DeletePolicyVersion(c, &iam.DeletePolicyVersionInput{PolicyArn: arn, VersionId: v.VersionId})))

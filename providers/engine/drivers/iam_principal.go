@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"context"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/iam"
@@ -111,6 +112,23 @@ func (p permissions) grant(c *call, kind principalKind, old permissions) error {
 			return reconcile(old.ManagedPolicyArns, p.ManagedPolicyArns,
 				func(arn string) error { return to.attach(c, arn) }, func(arn string) error { return to.detach(c, arn) })
 		})
+}
+
+type iamPaginator[P any] interface {
+	HasMorePages() bool
+	NextPage(context.Context, ...func(*iam.Options)) (*P, error)
+}
+
+// iamPages reads a whole list. IAM may cut a page short, however few the items.
+func iamPages[P, T any](c *call, pages iamPaginator[P], items func(*P) []T) (all []T, err error) {
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(c)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items(page)...)
+	}
+	return all, nil
 }
 
 func iamTag(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} }

@@ -70,7 +70,8 @@ func (p user) equip(c *call, old user) error {
 			if !differ(old.LoginProfile, p.LoginProfile) {
 				return nil
 			}
-			return p.LoginProfile.set(c)
+			// A login profile cannot be touched for a while after it is made.
+			return c.insist(spreadLimit, func() error { return p.LoginProfile.set(c) }, "EntityTemporarilyUnmodifiable")
 		})
 }
 

@@ -29,9 +29,9 @@ func memberships(c *call) links[membership] {
 	return links[membership]{
 		shareable: true,
 		exists: func(m membership) (bool, error) {
-			// A user can be in ten groups, which one page holds.
-			out, err := c.iam.ListGroupsForUser(c, &iam.ListGroupsForUserInput{UserName: &m.User})
-			return slices.ContainsFunc(orZero(out).Groups, func(g types.Group) bool { return strings.EqualFold(orZero(g.GroupName), m.Group) }), err
+			groups, err := iamPages(c, iam.NewListGroupsForUserPaginator(c.iam, &iam.ListGroupsForUserInput{UserName: &m.User}),
+				func(page *iam.ListGroupsForUserOutput) []types.Group { return page.Groups })
+			return slices.ContainsFunc(groups, func(g types.Group) bool { return strings.EqualFold(orZero(g.GroupName), m.Group) }), err
 		},
 		put:    func(m membership) error { return m.add(c) },
 		remove: func(m membership) error { return m.remove(c) },

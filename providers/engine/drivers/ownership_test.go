@@ -16,7 +16,7 @@ import (
 	"github.com/kloi/kloi/providers/engine/drivers"
 )
 
-func TestWhatIsNotTheStacksIsSafe(t *testing.T) {
+func TestInteropWhatIsNotTheStacksIsSafe(t *testing.T) {
 	cloud := startMoto(t)
 	driver := must(drivers.New(t.Context(), cloud.url))
 	newStack := func(t *testing.T) *stack { return &stack{service: startService(t, driver), t: t} }

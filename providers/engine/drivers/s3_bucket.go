@@ -76,7 +76,7 @@ func (p bucket) configure(c *call, old bucket) (engine.Result, error) {
 	}
 	// Ownership and the block decide which ACLs are allowed, so they come first.
 	return p.result(c), inOrder(
-		func() error { return p.tag(c, old) },
+		func() error { return c.insist(lagLimit, func() error { return p.tag(c, old) }, "NoSuchBucket") },
 		ifChanged(differ(old.OwnershipControls, p.OwnershipControls), p.setOwnership),
 		ifChanged(differ(old.PublicAccessBlockConfiguration, p.PublicAccessBlockConfiguration), p.setBlock),
 		ifChanged(old.acl() != p.acl(), p.setACL),

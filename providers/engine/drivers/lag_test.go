@@ -1,0 +1,87 @@
+package drivers_test
+
+import (
+	"fmt"
+	"testing"
+)
+
+// These tests hold answers that AWS can give and moto never does.
+
+func iamFault(action string, status int, code string) string {
+	return fmt.Sprintf("%s %d <ErrorResponse><Error><Code>%s</Code></Error></ErrorResponse>", action, status, code)
+}
+
+func iamAnswer(action, result string) string {
+	return fmt.Sprintf("%s 200 <%[1]sResult>%s</%[1]sResult>", action, result)
+}
+
+func s3Fault(method string, status int, code string) string {
+	return fmt.Sprintf("%s %d <Error><Code>%s</Code></Error>", method, status, code)
+}
+
+func TestARollbackDoesNotBelieveThatANewResourceIsGone(t *testing.T) {
+	for resourceType, script := range map[string][]string{
+		"AWS::EC2::Instance": {
+			`{"ImageId": "ami-1"}`, "DescribeInstances 200 ",
+			fault("TerminateInstances", "InvalidInstanceID.NotFound", ""), "TerminateInstances 200 ", instanceIs("terminated"),
+		},
+		"AWS::EC2::Volume": {
+			`{"AvailabilityZone": "a"}`, "DescribeVolumes 200 ",
+			fault("DeleteVolume", "InvalidVolume.NotFound", ""), fault("DeleteVolume", "IncorrectState", "creating"), "DeleteVolume 200 ",
+		},
+	} {
+		r := request(resourceType, script[0])
+		r.Checkpoint = map[string]string{"claim": "yes", "id": "i-1"}
+		check(scripted(t, script[1:]...).Delete(t.Context(), r))
+	}
+}
+
+func TestCreatesWaitOutWhatHasNotSpread(t *testing.T) {
+	const (
+		group = "DescribeSecurityGroups 200 <securityGroupInfo><item><groupId>sg-1</groupId><ipPermissionsEgress><item><ipProtocol>-1</ipProtocol>" +
+			"<ipv6Ranges><item><cidrIpv6>::/0</cidrIpv6></item></ipv6Ranges></item></ipPermissionsEgress></item></securityGroupInfo>"
+		address = "DescribeAddresses 200 <addressesSet><item><allocationId>eipalloc-1</allocationId></item></addressesSet>"
+	)
+	user, noTags := iamAnswer("GetUser", "<User><UserId>1</UserId></User>"), s3Fault("GET", 404, "NoSuchTagSet")
+	for resourceType, script := range map[string][]string{
+		"AWS::EC2::Instance": {`{"ImageId": "ami-1"}`, fault("RunInstances", "InvalidGroup.NotFound", ""), launched, instanceIs("running")},
+		// Both of the rules that let everything out are revoked.
+		"AWS::EC2::SecurityGroup": {
+			`{"GroupDescription": "web", "SecurityGroupEgress": [{"IpProtocol": "-1", "CidrIp": "10.0.0.0/8"}]}`,
+			"CreateSecurityGroup 200 <groupId>sg-1</groupId>", group,
+			fault("AuthorizeSecurityGroupEgress", "InvalidGroup.NotFound", ""), "AuthorizeSecurityGroupEgress 200 ",
+			fault("RevokeSecurityGroupEgress", "InvalidGroup.NotFound", ""), "RevokeSecurityGroupEgress 200 ", "RevokeSecurityGroupEgress 200 ",
+		},
+		"AWS::EC2::EIP": {
+			`{"InstanceId": "i-1"}`, "AllocateAddress 200 <allocationId>eipalloc-1</allocationId>", address,
+			fault("AssociateAddress", "InvalidAllocationID.NotFound", ""), "AssociateAddress 200 ",
+		},
+		"AWS::IAM::User": {
+			`{"LoginProfile": {"Password": "p"}}`, user, iamFault("UpdateLoginProfile", 409, "EntityTemporarilyUnmodifiable"),
+			iamFault("UpdateLoginProfile", 409, "ConcurrentModification"), "UpdateLoginProfile 200 ", user,
+		},
+		"AWS::S3::Bucket": {`{}`, noTags, s3Fault("GET", 404, "NoSuchBucket"), noTags, s3Fault("PUT", 409, "OperationAborted"), "PUT 204 "},
+	} {
+		t.Run(resourceType, func(t *testing.T) {
+			t.Parallel()
+			if _, err := scripted(t, script[1:]...).Create(t.Context(), request(resourceType, script[0])); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestAnAddressIsReleasedOnceItIsFree(t *testing.T) {
+	const address = "DescribeAddresses 200 <addressesSet><item><allocationId>eipalloc-1</allocationId></item></addressesSet>"
+	r := request("AWS::EC2::EIP", `{}`)
+	r.PhysicalID, r.Checkpoint = "192.0.2.1", map[string]string{"claim": "yes", "id": "eipalloc-1"}
+	check(scripted(t, address, address, fault("ReleaseAddress", "InvalidIPAddress.InUse", ""), "ReleaseAddress 200 ").Delete(t.Context(), r))
+}
+
+func TestAMembershipOnALaterPageIsNotTakenOver(t *testing.T) {
+	driver := scripted(t, iamAnswer("ListGroupsForUser", "<IsTruncated>true</IsTruncated><Marker>2</Marker>"),
+		iamAnswer("ListGroupsForUser", "<Groups><member><GroupName>admins</GroupName></member></Groups>"))
+	r := request("AWS::IAM::UserToGroupAddition", `{"GroupName": "admins", "Users": ["ops"]}`)
+	r.Result = must(driver.Create(t.Context(), r))
+	check(driver.Delete(t.Context(), r))
+}
