@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"iter"
 	"strings"
 
 	"github.com/kloi/kloi/providers"
@@ -21,16 +22,35 @@ type shownEvent struct {
 	ResourceStatusReason, ClientRequestToken string `xml:",omitempty"`
 }
 
-func (t *txn) event(s *stack, number string) (e event, shown shownEvent) {
-	t.Get(eventPrefix(s)+number, &e)
-	shown = shownEvent{
-		lastPart(s.ID) + "-" + number, s.ID, s.Name, e.Operation.OperationID, wire.Time(e.Time),
-		e.Resource, e.PhysicalID, e.Type, e.Status, e.Reason, e.Token,
+// pageOfEvents pages through a stack's events, newest first.
+func pageOfEvents[T any](t *txn, c *wire.Call, s *stack, item func(event, moment, shownEvent) (T, bool)) (wire.List[T], string, error) {
+	t.saveEvents(s)
+	var record eventRecord
+	var e event
+	numbers := func(from string) iter.Seq[string] {
+		return func(yield func(string) bool) {
+			for first := range t.KeysBack(eventPrefix(s), from) {
+				record = eventRecord{}
+				t.Get(eventPrefix(s)+first, &record)
+				for i := len(record.Events) - 1; i >= 0; i-- {
+					number := eventNumber(record.First + i)
+					if e = record.Events[i]; (from == "" || number <= from) && !yield(number) {
+						return
+					}
+				}
+			}
+		}
 	}
-	if e.Resource == "" {
-		shown.LogicalID, shown.PhysicalID, shown.ResourceType = s.Name, s.ID, stackType
-	}
-	return e, shown
+	return paginate(c, numbers, func(number string) (T, bool) {
+		shown := shownEvent{
+			lastPart(s.ID) + "-" + number, s.ID, s.Name, record.Operation.OperationID, wire.Time(record.Time),
+			e.Resource, e.PhysicalID, e.Type, e.Status, e.Reason, record.Token,
+		}
+		if e.Resource == "" {
+			shown.LogicalID, shown.PhysicalID, shown.ResourceType = s.Name, s.ID, stackType
+		}
+		return item(e, record.moment, shown)
+	})
 }
 
 func (t *txn) describeStackEvents(c *wire.Call) (any, error) {
@@ -38,10 +58,7 @@ func (t *txn) describeStackEvents(c *wire.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, next, err := paginate(c, t.backwards(eventPrefix(s)), func(number string) (shownEvent, bool) {
-		_, shown := t.event(s, number)
-		return shown, true
-	})
+	page, next, err := pageOfEvents(t, c, s, func(_ event, _ moment, shown shownEvent) (shownEvent, bool) { return shown, true })
 	return struct {
 		StackEvents wire.List[shownEvent]
 		NextToken   string `xml:",omitempty"`
@@ -70,7 +87,7 @@ func (t *txn) eventsAsked(c *wire.Call) (s *stack, operationID string, err error
 		s, err = t.namedStack(c, noSuchStack)
 		return s, operationID, err
 	}
-	if s = t.findStack(c.Scope, string(t.Bytes(operationKey(operationID)))); s == nil {
+	if s = t.stackOfOperation(c.Scope, operationID); s == nil {
 		return nil, "", wire.Invalid("Operation [%s] does not exist", operationID)
 	}
 	return s, operationID, nil
@@ -84,9 +101,8 @@ func (t *txn) describeEvents(c *wire.Call) (any, error) {
 	var page wire.List[operationEvent]
 	var next string
 	if s != nil {
-		page, next, err = paginate(c, t.backwards(eventPrefix(s)), func(number string) (operationEvent, bool) {
-			e, shown := t.event(s, number)
-			found := operationEvent{shown, e.Operation.OperationType, "PROGRESS_EVENT", ""}
+		page, next, err = pageOfEvents(t, c, s, func(e event, when moment, shown shownEvent) (operationEvent, bool) {
+			found := operationEvent{shown, when.Operation.OperationType, "PROGRESS_EVENT", ""}
 			if e.Resource == "" {
 				found.EventType, found.OperationStatus = "STACK_EVENT", operationStatus(e.Status)
 			} else if e.Status.Failed() {

@@ -72,6 +72,26 @@ func TestTokens(t *testing.T) {
 	c.invalid(errorOf(c.UpdateStack(t.Context(), update)), "clientRequestToken")
 	update.ClientRequestToken = new("two")
 	c.equal(*must(c.UpdateStack(t.Context(), update)).OperationId, *must(c.UpdateStack(t.Context(), update)).OperationId)
+
+	const body = "Parameters: {A: {Type: String}, B: {Type: String}}\n" + topic
+	with := func(pairs ...string) error {
+		return errorOf(c.CreateStack(t.Context(), &cfn.CreateStackInput{StackName: new("p"), TemplateBody: new(body), ClientRequestToken: new("one"), Parameters: parameters(pairs...)}))
+	}
+	c.ok(with("A=1", "B=2"))
+	c.ok(with("B=2", "A=1"))
+	c.refuses(with("A=1", "B=3"), "TokenAlreadyExistsException", "one")
+}
+
+func TestAnOperationIsFoundByItsID(t *testing.T) {
+	c := newCloud(t, engine.Options{})
+	c.create("other", topic, "CREATE_COMPLETE")
+	id := c.create("s", topic, "CREATE_COMPLETE")
+	c.remove("s", "DELETE_COMPLETE")
+	asked := &cfn.DescribeEventsInput{OperationId: c.ends(id, "DELETE_COMPLETE").LastOperations[0].OperationId}
+	found := must(c.DescribeEvents(t.Context(), asked)).OperationEvents
+	c.equal(fmt.Sprintln(len(found), *found[0].StackId, found[3].ResourceStatus), "4 "+id+" DELETE_IN_PROGRESS\n")
+	c.invalid(errorOf(c.as("222222222222", "x", "eu-west-1").DescribeEvents(t.Context(), asked)), "does not exist")
+	c.invalid(errorOf(c.DescribeEvents(t.Context(), &cfn.DescribeEventsInput{OperationId: new("0")})), "does not exist")
 }
 
 // topics returns a template of many resources, each with an export.
@@ -109,6 +129,9 @@ func TestPaging(t *testing.T) {
 	c.equal(pagesOf(c, exports.HasMorePages, exports.NextPage, func(p *cfn.ListExportsOutput) int { return len(p.Exports) }), "[100 30]")
 	c.equal(pagesOf(c, resources.HasMorePages, resources.NextPage, func(p *cfn.ListStackResourcesOutput) int { return len(p.StackResourceSummaries) }), "[100 30]")
 	c.equal(len(c.events("wide")), 3+3*130)
+	for _, token := range []*string{new("abcd"), set.NextToken} {
+		c.invalid(errorOf(c.DescribeStacks(t.Context(), &cfn.DescribeStacksInput{NextToken: token})), "Invalid NextToken")
+	}
 	c.equal(len(must(c.DescribeStackResources(t.Context(), &cfn.DescribeStackResourcesInput{StackName: new("wide")})).StackResources), 100)
 	c.equal(*must(c.ListStacks(t.Context(), nil)).StackSummaries[0].StackName, "s100")
 	deleted := must(c.ListStacks(t.Context(), &cfn.ListStacksInput{StackStatusFilter: []types.StackStatus{types.StackStatusDeleteComplete}}))

@@ -3,6 +3,7 @@ package engine
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/kloi/kloi/providers/engine/internal/store"
@@ -27,10 +28,12 @@ func (w *workflow) once(c *wire.Call, begin func() error) (any, error) {
 	var seen struct {
 		Call   string
 		Answer started
+		// Secret names the parameters whose values Call leaves out.
+		Secret []string `json:",omitempty"`
 	}
 	key := partKey(w.ID, "token", token)
 	if token != "" && w.Get(key, &seen) {
-		if seen.Call != fingerprint(c) {
+		if seen.Call != fingerprint(c, seen.Secret) {
 			return nil, conflict("TokenAlreadyExistsException", "ClientRequestToken %s already exists for another request", token)
 		}
 		return seen.Answer, nil
@@ -40,19 +43,34 @@ func (w *workflow) once(c *wire.Call, begin func() error) (any, error) {
 	}
 	seen.Answer = started{w.ID, w.Work.OperationID}
 	if token != "" {
-		seen.Call = fingerprint(c)
+		for _, p := range w.Parameters {
+			if p.NoEcho {
+				seen.Secret = append(seen.Secret, p.Key)
+			}
+		}
+		seen.Call = fingerprint(c, seen.Secret)
 		w.Put(key, seen)
 	}
 	return seen.Answer, nil
 }
 
-// fingerprint leaves out parameter values, which may be secret, and the way the stack is named.
-func fingerprint(c *wire.Call) string {
-	hash := sha256.New()
+// fingerprint leaves out secret values, the order of parameters and tags, and the way the stack is named.
+func fingerprint(c *wire.Call, secret []string) string {
+	var fields []string
 	for _, name := range c.Form.Names() {
 		if name != "StackName" && !strings.HasPrefix(name, "Parameters.") && !strings.HasPrefix(name, "Tags.") {
-			hash.Write([]byte(store.Key(name, c.Form.Get(name), "")))
+			fields = append(fields, store.Key(name, c.Form.Get(name)))
 		}
 	}
-	return hex.EncodeToString(hash.Sum(nil)[:12])
+	for _, p := range c.Form.Structs("Parameters", "ParameterKey") {
+		if key := p.Get("ParameterKey"); !slices.Contains(secret, key) {
+			fields = append(fields, store.Key("Parameters", key, p.Get("ParameterValue")))
+		}
+	}
+	for _, tag := range c.Form.Structs("Tags", "Key") {
+		fields = append(fields, store.Key("Tags", tag.Get("Key"), tag.Get("Value")))
+	}
+	slices.Sort(fields)
+	sum := sha256.Sum256([]byte(store.Key(fields...)))
+	return hex.EncodeToString(sum[:12])
 }

@@ -7,21 +7,49 @@ import (
 	"github.com/kloi/kloi/providers"
 )
 
+// eventsPerRecord keeps a page of events from costing much more than it shows.
+const eventsPerRecord = 50
+
 type event struct {
-	Time time.Time
 	// Resource, Type and PhysicalID are empty for an event of the stack itself.
 	Resource, Type, PhysicalID string `json:",omitempty"`
 	Status                     providers.Status
-	Reason, Token              string `json:",omitempty"`
-	Operation                  operationEntry
+	Reason                     string `json:",omitempty"`
+}
+
+// moment is what the events of one step have in common.
+type moment struct {
+	Time      time.Time
+	Token     string `json:",omitempty"`
+	Operation operationEntry
+}
+
+// eventRecord is events that follow each other. It is stored under the number of the first.
+type eventRecord struct {
+	moment
+	First  int
+	Events []event
 }
 
 func eventPrefix(s *stack) string { return partKey(s.ID, "event", "") }
 
+func eventNumber(n int) string { return fmt.Sprintf("%09d", n) }
+
 func (w *workflow) record(e event) {
 	w.EventCount++
-	e.Time, e.Token, e.Operation = w.now, w.Work.Token, w.Work.operationEntry
-	w.Put(fmt.Sprintf("%s%09d", eventPrefix(w.stack), w.EventCount), e)
+	now := moment{w.now, w.Work.Token, w.Work.operationEntry}
+	if w.unsaved.moment != now || len(w.unsaved.Events) == eventsPerRecord {
+		w.saveEvents(w.stack)
+		w.unsaved = eventRecord{moment: now, First: w.EventCount}
+	}
+	w.unsaved.Events = append(w.unsaved.Events, e)
+}
+
+func (t *txn) saveEvents(s *stack) {
+	if len(s.unsaved.Events) > 0 {
+		t.Put(eventPrefix(s)+eventNumber(s.unsaved.First), s.unsaved)
+	}
+	s.unsaved = eventRecord{}
 }
 
 // enter sets the stack's status, which begins the next phase of its workflow.

@@ -33,14 +33,9 @@ func (w *workflow) bury() {
 }
 
 func (t *txn) forget(s *stack) {
-	for number := range t.Keys(eventPrefix(s), "") {
-		e, _ := t.event(s, number)
-		t.Delete(operationKey(e.Operation.OperationID))
-	}
 	for part := range t.Keys(partKey(s.ID), "") {
 		t.Delete(partKey(s.ID, part))
 	}
-	t.Delete(stackKey(s.ID))
 	t.Delete(scoped("history", s.Scope, lastPart(s.ID)))
 	delete(t.stacks, lastPart(s.ID))
 }

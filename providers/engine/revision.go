@@ -21,6 +21,8 @@ type source struct {
 	Text string
 	// Conditions holds the outcomes as they were when the secrets were at hand.
 	Conditions map[string]bool `json:",omitempty"`
+	// evaluated saves evaluating it again in the transaction that admitted it.
+	evaluated *template.Evaluated
 }
 
 type parameter struct {
@@ -102,8 +104,10 @@ func (w *workflow) admit(sub submission) (revision, error) {
 		return next, err
 	}
 	next.Source.Conditions = evaluated.Conditions
-	if w.options.StandIns {
+	if w.options.StandIns && len(next.Settings.secrets()) > 0 {
 		w.hideSecrets(next.Settings.Parameters)
+	} else if inputs.Nested == nil {
+		next.Source.evaluated = evaluated
 	}
 	return next, nil
 }
@@ -222,8 +226,8 @@ func (w *workflow) decideConditions(parsed *template.Template, r revision) map[s
 
 func (w *workflow) evaluate(r revision) (*template.Template, *template.Evaluated, error) {
 	parsed, err := w.engine.templates.parse(r.Source.Text)
-	if err != nil {
-		return nil, nil, err
+	if err != nil || r.Source.evaluated != nil {
+		return parsed, r.Source.evaluated, err
 	}
 	evaluated, err := parsed.Evaluate(w.inputs(r))
 	return parsed, evaluated, refusal(err)

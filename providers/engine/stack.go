@@ -38,6 +38,7 @@ type stack struct {
 	// *contents is nil until a workflow or a call needs it.
 	*contents `json:"-"`
 	queued    bool
+	unsaved   eventRecord
 }
 
 // settings is the part of a revision that DescribeStacks shows.
@@ -84,11 +85,13 @@ func scoped(kind string, scope wire.Scope, parts ...string) string {
 	return store.Key(append([]string{kind, scope.Account, scope.Region}, parts...)...)
 }
 
-func stackKey(id string) string { return store.Key("stack", lastPart(id)) }
+const partPrefix = "part\x00"
 
-// partKey keeps a stack's other records side by side, so that a commit rewrites few pages.
+func stackKey(id string) string { return partKey(id, "stack") }
+
+// partKey keeps a stack's records side by side, so that a commit rewrites few pages.
 func partKey(stackID string, parts ...string) string {
-	return store.Key("part", lastPart(stackID), store.Key(parts...))
+	return partPrefix + store.Key(lastPart(stackID), store.Key(parts...))
 }
 
 // newID returns an ARN whose last part sorts by time.
@@ -152,6 +155,7 @@ func (t *txn) open(s *stack) *stack {
 
 func (t *txn) save(s *stack) {
 	if s.contents != nil {
+		t.saveEvents(s)
 		t.Put(stackKey(s.ID), s)
 		t.Put(partKey(s.ID, "contents"), s.contents)
 	}

@@ -2,16 +2,16 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/kloi/kloi/graph"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/engine/internal/shape"
 	"github.com/kloi/kloi/providers/engine/internal/store"
+	"github.com/kloi/kloi/providers/engine/internal/wire"
 )
 
 const userInitiated = "User Initiated"
@@ -85,12 +85,29 @@ func (w *workflow) start(kind operationType, work operation) {
 
 // follow begins an operation within the same request, as an automatic rollback is.
 func (w *workflow) follow(kind operationType) {
-	w.Work.operationEntry = operationEntry{uuid.Must(uuid.NewV7()).String(), kind}
+	id := fmt.Sprintf("%s%06x", lastPart(w.ID)[:operationStem], w.EventCount)
+	w.Work.operationEntry = operationEntry{id, kind}
 	w.Operations = slices.Insert(w.Operations, 0, w.Work.operationEntry)
-	w.PutBytes(operationKey(w.Work.OperationID), []byte(w.ID))
 }
 
-func operationKey(id string) string { return store.Key("operation", id) }
+// operationStem is how much of its stack's UUID an operation's id repeats. The
+// stack can then be found without an index, which each commit would have to write.
+const operationStem = 30
+
+// stackOfOperation gives nil if there is no such stack.
+func (t *txn) stackOfOperation(scope wire.Scope, id string) *stack {
+	if len(id) <= operationStem {
+		return nil
+	}
+	for rest := range t.Keys(partPrefix+id[:operationStem], "") {
+		end, _, _ := strings.Cut(rest, store.Key("", ""))
+		if s := t.stackByID(id[:operationStem] + end); s != nil && s.Scope == scope {
+			return s
+		}
+		break
+	}
+	return nil
+}
 
 // advance goes as far as it can in the current phase. A change of status wakes the stack again.
 func (w *workflow) advance() {
