@@ -51,7 +51,7 @@ type lease struct {
 	lose context.CancelCauseFunc
 
 	// writing guards version and serial.
-	writing sync.Mutex
+	writing turn
 	version string
 	serial  int
 	// renewed is when the last write that succeeded was sent.
@@ -60,7 +60,7 @@ type lease struct {
 
 func (s *Store) newLease(holder Holder) *lease {
 	remote, name := s.options.Remote, s.name+lockExtension
-	l := &lease{store: remote.Store, key: remote.key(name), url: remote.address(name), id: rand.Text(), holder: holder}
+	l := &lease{store: remote.Store, key: remote.key(name), url: remote.address(name), id: rand.Text(), holder: holder, writing: newTurn()}
 	l.held, l.lose = context.WithCancelCause(context.Background())
 	return l
 }

@@ -24,7 +24,7 @@ type Lock struct {
 	queue sync.Mutex
 	next  *batch
 	// writing guards the file, released, and the outcome of each batch.
-	writing  sync.Mutex
+	writing  turn
 	released bool
 	// exposed says that the file has held in clear what is now a secret.
 	exposed atomic.Bool
@@ -47,7 +47,7 @@ func (s *Store) Lock(ctx context.Context, command string, timeout time.Duration)
 	if err != nil {
 		return nil, err
 	}
-	l := &Lock{holder: thisRun(command), guard: guard, file: s.localFile()}
+	l := &Lock{writing: newTurn(), holder: thisRun(command), guard: guard, file: s.localFile()}
 	if err := guard.writeNote(&l.holder); err != nil {
 		return nil, errors.Join(err, guard.free(nil))
 	}

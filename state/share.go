@@ -25,7 +25,7 @@ type share struct {
 	store *Store
 	lease *lease
 	// writing guards the copy.
-	writing *sync.Mutex
+	writing turn
 	version string
 	// dirty says that the copy may have pending changes.
 	dirty atomic.Bool
@@ -45,7 +45,7 @@ func (l *Lock) openShared(ctx context.Context, s *Store, deadline time.Time) err
 		}
 		return err
 	}
-	sh := &share{store: s, lease: lease, writing: &l.writing}
+	sh := &share{store: s, lease: lease, writing: l.writing}
 	sh.stopRenewing = every(renewEvery, lease.renew)
 	if l.records, err = sh.open(ctx, mine); err != nil {
 		sh.stopRenewing()
