@@ -31,8 +31,14 @@ func (j *job) apply(ctx context.Context, now *planner.Stack) error {
 	return j.afterApply(ctx, now)
 }
 
+// beforeApply returns errMoved after a hook has run, since that may have changed
+// the stack or anything that it reads.
 func (j *job) beforeApply(ctx context.Context, now *planner.Stack) error {
-	return j.runHooks(ctx, now, stack.BeforeApply, j.Planner.Outputs(ctx, now.ID))
+	due := j.due(now, stack.BeforeApply)
+	if err := j.runHooks(ctx, now, stack.BeforeApply, j.Planner.Outputs(ctx, now.ID)); err != nil || !due || j.Shell == nil {
+		return err
+	}
+	return errMoved
 }
 
 func (j *job) create(ctx context.Context, now *planner.Stack, request providers.Request) error {

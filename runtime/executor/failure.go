@@ -61,7 +61,9 @@ func nextAfter(id string, status providers.Status) string {
 	switch status {
 	case providers.UpdateRollbackFailed:
 		return fmt.Sprintf("fix the cause, then run `kloi recover %s`", id)
-	case providers.CreateFailed, providers.UpdateFailed:
+	case providers.CreateFailed:
+		return fmt.Sprintf("fix the cause and run the same command again, or give up with `kloi destroy %s`", id)
+	case providers.UpdateFailed:
 		return fmt.Sprintf("fix the cause and run the same command again, or roll back with `kloi recover %s`", id)
 	case providers.RollbackFailed:
 		return fmt.Sprintf("fix the cause, then run `kloi destroy %s` and apply again", id)

@@ -21,10 +21,14 @@ const (
 	outputPrefix = "KLOI_OUTPUT_"
 )
 
+func (j *job) due(now *planner.Stack, moment stack.Moment) bool {
+	return !j.ranHooks[moment] && follows(now, moment)
+}
+
 // runHooks runs the stack's hooks for a moment, once. The outputs reach them
 // through the environment, so no value is ever part of a command.
 func (j *job) runHooks(ctx context.Context, now *planner.Stack, moment stack.Moment, outputs map[string]*string) error {
-	if j.ranHooks[moment] || !follows(now, moment) {
+	if !j.due(now, moment) {
 		return nil
 	}
 	j.ranHooks[moment] = true
@@ -42,6 +46,9 @@ func (j *job) runHooks(ctx context.Context, now *planner.Stack, moment stack.Mom
 			return ctx.Err() // the hook was ended by that, and is not at fault
 		} else if err != nil {
 			j.result.Next = "fix the hook, then run the same command again"
+			if moment == stack.AfterDelete {
+				j.result.Next = "the stack is gone, so kloi will not run this hook again; run it by hand"
+			}
 			return fmt.Errorf("its %s hook `%s` failed: %w", moment, hook.Line, err)
 		}
 	}
