@@ -131,7 +131,7 @@ func (c *comparer) properties(before, after *Resource) []PropertyChange {
 	}
 	schema := &Schema{}
 	if known := c.schema(after.Type); known != nil {
-		schema = known.Under(after.UpdatePolicy)
+		schema = known.under(after.UpdatePolicy)
 	}
 	property := func(path []string, old, current Value) {
 		first, gravest := len(changes), Never

@@ -1,43 +1,18 @@
 package template_test
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/kloi/kloi/providers/template"
+	"github.com/kloi/kloi/providers/template/corpus"
 )
 
-// corpus parses the real templates that KLOI_TEST_CORPUS names, by relative path.
-func corpus(t *testing.T) map[string]*template.Template {
-	t.Helper()
-	root := os.Getenv("KLOI_TEST_CORPUS")
-	if root == "" {
-		t.Skip("KLOI_TEST_CORPUS is not set")
-	}
+// realTemplates parses the corpus, by relative path.
+func realTemplates(t *testing.T) map[string]*template.Template {
 	templates := map[string]*template.Template{}
-	err := fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !slices.Contains([]string{".yaml", ".yml", ".json", ".template"}, filepath.Ext(path)) {
-			return err
-		}
-		raw, err := os.ReadFile(filepath.Join(root, path))
-		if err != nil {
-			return err
-		}
-		text, err := template.Decode(raw)
-		if err == nil {
-			templates[path], err = template.Parse(text)
-		}
-		if err != nil {
-			t.Errorf("%s: %v", path, err)
-		}
-		return nil
-	})
-	if err != nil || t.Failed() {
-		t.Fatal("reading the corpus:", err)
+	for _, file := range corpus.Files(t) {
+		templates[file] = corpus.Parse(t, file)
 	}
 	return templates
 }
@@ -59,7 +34,7 @@ func withRequired(parsed *template.Template) template.Inputs {
 }
 
 func TestCorpusEvaluatesAndEqualsItself(t *testing.T) {
-	templates := corpus(t)
+	templates := realTemplates(t)
 	if len(templates) != 150 {
 		t.Errorf("found %d templates, want 150", len(templates))
 	}
@@ -89,7 +64,7 @@ func TestCorpusEvaluatesAndEqualsItself(t *testing.T) {
 }
 
 func TestCorpusTwinsDifferOnlyWhereTheyReallyDo(t *testing.T) {
-	templates := corpus(t)
+	templates := realTemplates(t)
 	for twin, want := range map[string]string{
 		"aws-samples/DynamoDB/DynamoDB_Table":                         "",
 		"aws-samples/EC2/EC2InstanceWithSecurityGroupSample":          "",
@@ -108,7 +83,7 @@ func TestCorpusTwinsDifferOnlyWhereTheyReallyDo(t *testing.T) {
 }
 
 func TestCorpusNewAddressRangeReplacesTheNetwork(t *testing.T) {
-	vpc := corpus(t)["widdix/vpc/vpc-2azs.yaml"]
+	vpc := corpus.Parse(t, "widdix/vpc/vpc-2azs.yaml")
 	diff := template.Compare(evaluateWith(t, vpc, given(nil)), evaluateWith(t, vpc, given(map[string]string{"ClassB": "7"})), template.CompareOptions{Stack: "vpc"})
 	got := summary(diff)
 	for _, want := range []string{
@@ -126,7 +101,7 @@ func TestCorpusNewAddressRangeReplacesTheNetwork(t *testing.T) {
 }
 
 func TestCorpusNestedStacks(t *testing.T) {
-	templates := corpus(t)
+	templates := realTemplates(t)
 	edited := func(old, replacement string) *template.Evaluated {
 		inputs := given(nil)
 		inputs.Nested = func(_ string, url template.Value) (*template.Template, error) {

@@ -66,7 +66,8 @@ func (p Parameter) checkDeclaration(field NodeField) error {
 	case p.Type == "":
 		return formatError(p.Line, "Every Parameters object must contain a Type member.").hint("give %s a Type", p.Name)
 	case !slices.Contains(plain, p.Type) && !strings.HasPrefix(strings.TrimPrefix(p.Type, "List<"), "AWS::"):
-		return formatError(p.Line, "Unrecognized parameter type: %s", clip(p.Type)).suggesting(p.Type, plain)
+		fault := formatError(p.Line, "Unrecognized parameter type: %s", clip(p.Type)).suggesting(p.Type, plain)
+		return fault.hint("%s has the type %q; %s", p.Name, clip(p.Type), fault.Hint)
 	case fallback.is(ListNode) || fallback.is(MapNode):
 		return formatError(fallback.Line, "Every Default member must be a string.").hint("write a list as a,b,c; functions do not work here")
 	}

@@ -40,7 +40,7 @@ func (r *reader) read(text string) (*Node, error) {
 	var document yaml.Node
 	if err := yaml.Load([]byte(text), &document); err != nil {
 		if fault, ok := errors.AsType[*yaml.LoadError](err); ok {
-			return nil, malformed("YAML", fault.Mark.Line, fault.Mark.Column, fault.Message)
+			return nil, malformed("YAML", fault.Mark.Line, fault.Mark.Column, yamlCause(text, fault))
 		}
 		return nil, malformed("YAML", 0, 0, err.Error())
 	}
@@ -48,6 +48,21 @@ func (r *reader) read(text string) (*Node, error) {
 		return r.fromYAML(document.Content[0])
 	}
 	return r.fromYAML(&document)
+}
+
+// yamlCause names what is hard to see or to guess from the parser's own words.
+func yamlCause(text string, fault *yaml.LoadError) string {
+	if start := strings.TrimLeft(text, jsonSpace); strings.HasPrefix(start, "//") || strings.HasPrefix(start, "/*") {
+		return "JSON has no comments, and YAML's start with #; remove the one at the top"
+	}
+	// The parser trips on the line that holds it, or on the next.
+	lines := strings.Split(text, "\n")
+	for line := min(fault.Mark.Line, len(lines)); line >= max(1, fault.Mark.Line-1); line-- {
+		if strings.ContainsRune(lines[line-1], '\u00a0') {
+			return fmt.Sprintf("line %d holds a no-break space (U+00A0); type a plain space", line)
+		}
+	}
+	return fault.Message
 }
 
 func malformed(format string, line, column int, cause string) *Error {

@@ -72,9 +72,9 @@ func isAtOrBelow(path, top []string) bool {
 	return len(path) >= len(top) && slices.Equal(path[:len(top)], top)
 }
 
-// Under returns the schema as it holds for a resource with this UpdatePolicy,
+// under returns the schema as it holds for a resource with this UpdatePolicy,
 // which settles such things as whether a search domain is upgraded in place.
-func (s *Schema) Under(updatePolicy Value) *Schema {
+func (s *Schema) under(updatePolicy Value) *Schema {
 	settled := *s
 	settled.rules = slices.Clone(s.rules)
 	for i, rule := range settled.rules {

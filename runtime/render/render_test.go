@@ -3,7 +3,6 @@ package render_test
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"go.starlark.net/syntax"
 	"pgregory.net/rapid"
 
+	"github.com/kloi/kloi/providers/template/corpus"
 	"github.com/kloi/kloi/runtime/render"
 )
 
@@ -168,27 +168,22 @@ func TestValuesAndTextComeOutAsTheyWentIn(t *testing.T) {
 }
 
 func TestRealTemplatesAreKeptOrRefused(t *testing.T) {
-	corpus := os.Getenv("KLOI_TEST_CORPUS")
-	if corpus == "" {
-		t.Skip("KLOI_TEST_CORPUS is not set")
-	}
 	kept := 0
-	err := filepath.WalkDir(corpus, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || filepath.Ext(path) == ".md" {
-			return err
+	for _, file := range corpus.Files(t) {
+		raw, err := os.ReadFile(filepath.Join(corpus.Root(t), file))
+		if err != nil {
+			t.Fatal(err)
 		}
-		raw, err := os.ReadFile(path)
 		got, fault := expand(string(raw), starlark.NewDict(0))
 		switch {
 		case got == string(raw):
 			kept++
 		case fault == nil || !strings.Contains(fault.Error(), `write \{{`):
-			t.Errorf("%s was changed, or refused with no way out: %v", path, fault)
+			t.Errorf("%s was changed, or refused with no way out: %v", file, fault)
 		}
-		return err
-	})
-	if err != nil || kept == 0 {
-		t.Fatalf("%d files kept; %v", kept, err)
+	}
+	if kept == 0 {
+		t.Fatal("no file was kept")
 	}
 }
 
