@@ -5,7 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/kloi/kloi/cmd/internal/view"
 )
 
 // advise fits an error from below, which knows nothing of flags, to this command line.
@@ -30,32 +31,39 @@ func (l *commandLine) advise(err error) error {
 // withTarget adds to each suggested command the flags that say what this run
 // works on. Without them, advice from a rehearsal would point at AWS.
 func (l *commandLine) withTarget(text string) string {
-	if l.node == nil {
+	if l.node == nil || !strings.Contains(text, "`kloi ") {
 		return text
 	}
-	var flags string
+	// A hook's line is only quoted. It names no command here, since "hook" is its first word.
+	return regexp.MustCompile("(hook )?`kloi [^`]+").ReplaceAllStringFunc(text, func(suggested string) string {
+		name, _, _ := strings.Cut(strings.TrimPrefix(suggested, "`kloi "), " ")
+		node := findCommand(l.root, name)
+		if node == nil {
+			return suggested
+		}
+		for _, flag := range l.targetFlags() {
+			if findFlag(flagsOf(node), flag[0]) != nil {
+				suggested += " " + strings.Join(flag, " ")
+			}
+		}
+		return suggested
+	})
+}
+
+// targetFlags gives the words of each flag that chooses stacks or state.
+func (l *commandLine) targetFlags() [][]string {
+	var flags [][]string
 	if l.Local {
-		flags += " --local"
+		flags = append(flags, []string{"--local"})
 	}
-	for _, flag := range [][2]string{{"workspace", l.Workspace}, {"config", withoutTokens(l.Config)}, {"state", l.State}} {
-		if name, value := flag[0], flag[1]; value != "" {
-			flags += " --" + name + " " + shellWord(value)
+	for _, flag := range [][2]string{{"--workspace", l.Workspace}, {"--config", withoutTokens(l.Config)}, {"--state", l.State}} {
+		if flag[1] != "" {
+			flags = append(flags, []string{flag[0], view.ShellWord(flag[1])})
 		}
 	}
-	suggested := regexp.MustCompile("`kloi (plan|apply|destroy|status|output|cancel|recover|forget|unlock)\\b[^`]*")
-	return suggested.ReplaceAllStringFunc(text, func(command string) string { return command + flags })
-}
-
-// shellWord quotes text for a POSIX shell, if it needs that.
-func shellWord(text string) string {
-	if plainWord(text) {
-		return text
+	for _, pair := range l.Var {
+		name, _, _ := strings.Cut(pair, "=")
+		flags = append(flags, []string{"--var", view.ShellWord(name) + "=..."}) // the value may be a secret
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-func plainWord(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./@:+", r)
-	})
+	return flags
 }

@@ -47,7 +47,7 @@ func (c *cleanupCommand) run(s *session) error {
 		return err
 	}
 	sweep := project.Sweep{Pattern: c.Pattern, Region: c.Region, OlderThan: time.Duration(c.OlderThan), Limit: c.Limit, DryRun: c.DryRun}
-	shown := view.PlanOptions{Destroy: true}
+	shown := view.PlanOptions{Destroy: true, Cleanup: c.Pattern}
 	if c.DryRun {
 		var blocked error
 		_, err := p.Cleanup(s.ctx, sweep, project.Run{Show: func(plan *planner.Plan) {

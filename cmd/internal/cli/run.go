@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kloi/kloi/cmd/internal/view"
 	"github.com/kloi/kloi/planner"
@@ -44,17 +45,16 @@ func (s *session) carryOut(flags runFlags, shown view.PlanOptions, approve appro
 	}
 	report, err := start(run)
 	progress.Close()
-	if report != nil {
-		for i, stack := range report.Stacks {
-			report.Stacks[i].Next = s.line.withTarget(stack.Next)
-		}
-	}
 	s.view.Report(report)
 
 	switch {
 	case report == nil && blocked != nil:
 		return fmt.Errorf("%w\nnothing was changed", blocked)
-	case err == project.ErrIncomplete: //nolint:errorlint // joined to another error, it has more to say than the report
+	case errors.Is(err, project.ErrIncomplete):
+		// The report has said that much; what is joined to it is news.
+		if news := strings.TrimPrefix(err.Error(), project.ErrIncomplete.Error()); news != "" {
+			return errors.New(strings.TrimSpace(news))
+		}
 		return exitFailure
 	}
 	return err

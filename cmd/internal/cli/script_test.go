@@ -1,11 +1,14 @@
 package cli_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -18,6 +21,10 @@ const repository = "../../.."
 
 // TestMain puts the real command on PATH as kloi.
 func TestMain(m *testing.M) {
+	// These tests mostly wait for a child that is polling, so many fit on a core. -parallel still wins.
+	if err := flag.Set("test.parallel", strconv.Itoa(4*runtime.GOMAXPROCS(0))); err != nil {
+		panic(err)
+	}
 	testscript.Main(m, map[string]func(){
 		"kloi": func() { os.Exit(cli.Main("")) },
 	})

@@ -32,7 +32,7 @@ func newSession(ctx context.Context, w world, line *commandLine) *session {
 	s := &session{world: w, ctx: ctx, line: line}
 	s.view = view.New(view.Options{
 		Stdin: w.stdin, Stdout: w.stdout, Stderr: w.stderr, Environ: w.environ,
-		Format: line.viewFormat(), Redact: s.redact, Interrupt: w.interrupt,
+		Format: line.viewFormat(), Redact: s.redact, Advise: line.withTarget, Interrupt: w.interrupt,
 	})
 	return s
 }

@@ -48,7 +48,11 @@ func (c *copyCommand) run(s *session) error {
 	}
 	s.view.Done("Wrote "+strings.Join(copied.Files, ", ")+".",
 		map[string]any{"stacks": copied.Stacks, "files": copied.Files, "warnings": append([]string{}, copied.Warnings...)})
-	s.suggestNext(c.Dir, "compare it with the live stacks by running `kloi plan`")
+	step := "compare it with the live stacks by running `kloi plan`"
+	if s.line.Local { // simulated stacks belong to one folder, so there may be nothing to compare with
+		step = "rehearse it by running `kloi apply --all --local`"
+	}
+	s.suggestNext(c.Dir, step)
 	return nil
 }
 

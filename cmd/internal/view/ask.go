@@ -42,6 +42,9 @@ func (v *View) ConsentToLoss(ctx context.Context, losses []planner.Loss) (allowe
 				if !loss.Certain {
 					stake, lead = "If so, its data will be lost.", "Press Enter to have kloi stop before that. To allow it, type"
 				}
+				if loss.Resource.Kept {
+					stake = startsEmpty(loss.Resource)
+				}
 				p.line(0, strong.of(loss.Address), faint.of("("+loss.Resource.Type+")"), plain.of(fate(loss.Resource)+"."), danger.of(stake))
 				p.line(0, plain.of(lead), strong.of(loss.Address+":"))
 			})

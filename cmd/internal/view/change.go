@@ -68,7 +68,7 @@ func changeMark(c planner.Change, fresh bool) span {
 func afterSpan(c planner.Change) span {
 	switch {
 	case c.Unknown:
-		return active.of("(known after apply)")
+		return faint.of("(known after apply)")
 	case c.After != nil:
 		return plain.of(literal(*c.After))
 	case c.Secret:

@@ -47,10 +47,10 @@ func splitLines(text string) []string {
 	return strings.Split(strings.ReplaceAll(text, "\t", "    "), "\n")
 }
 
-// shellWord quotes text, if need be, for a command that is to be pasted.
-func shellWord(text string) string {
+// ShellWord quotes text, if need be, for a command that is to be pasted.
+func ShellWord(text string) string {
 	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./@:", r)
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./@:+", r)
 	}
 	if !strings.ContainsFunc(text, special) {
 		return text

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"strings"
+
 	"github.com/kloi/kloi/planner"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
@@ -61,17 +63,32 @@ func likely(r planner.Resource) template.Action {
 	return r.Action
 }
 
+func uncertain(r planner.Resource) bool { return r.Possible || r.Action == template.MayReplace }
+
+// startsEmpty says what is at stake when a policy keeps the copy that is replaced.
+func startsEmpty(r planner.Resource) string {
+	const stake = "policy keeps the old copy, but the stack goes on with an empty one."
+	if uncertain(r) {
+		return "If so, its " + stake
+	}
+	return "Its " + stake
+}
+
 // fate completes a sentence that begins with the resource.
-func fate(r planner.Resource) string {
-	verb := "is "
-	if r.Possible || r.Action == template.MayReplace {
-		verb = "may be "
+func fate(r planner.Resource) string { return strings.TrimSpace(verdictOn(r) + " " + because(r)) }
+
+func verdictOn(r planner.Resource) string {
+	if uncertain(r) {
+		return "may be " + resourceLook(r.Action).verb
 	}
-	verb += resourceLook(r.Action).verb
+	return "is " + resourceLook(r.Action).verb
+}
+
+func because(r planner.Resource) string {
 	if r.Why == "" {
-		return verb
+		return ""
 	}
-	return verb + " because " + r.Why
+	return "because " + r.Why
 }
 
 func resultSpan(result executor.Result) span {

@@ -106,6 +106,10 @@ func (m *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if !m.press(msg.String()) {
 			return m, nil
 		}
+		// To huh, the x of a name typed at the list would choose whatever is under the cursor.
+		if msg.Text != "" && msg.Text != " " && msg.Text != "/" && !m.list.GetFiltering() {
+			m.list.Update(tea.KeyPressMsg{Code: '/', Text: "/"})
+		}
 	}
 	if m.done {
 		return m, tea.Quit
@@ -147,14 +151,14 @@ func (m *picker) View() tea.View {
 	if m.done || m.width == 0 {
 		return tea.NewView("")
 	}
-	state, keys := plain.of(fmt.Sprintf("%d of %d chosen", len(m.chosen), m.stacks)), "space choose, ctrl+a all, / filter, enter go, esc leave"
+	state, keys := plain.of(fmt.Sprintf("%d of %d chosen", len(m.chosen), m.stacks)), "type to filter, space choose, ^A all, enter go, esc leave"
 	switch {
 	case m.hint:
 		state = caution.of("Nothing is chosen yet: press space on a stack.")
 	case m.list.GetFiltering():
 		keys = "type to filter, enter to choose among these"
 	case m.filtered():
-		keys = "space choose, ctrl+a all, enter go, esc clear filter"
+		keys = "space choose, ^A all, enter go, esc clear filter"
 	}
 	footer := &page{colour: true}
 	footer.line(0, state)

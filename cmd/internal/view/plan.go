@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/kloi/kloi/planner"
 	"github.com/kloi/kloi/providers/template"
@@ -13,6 +14,8 @@ type PlanOptions struct {
 	Diff bool
 	// Destroy says that confirming the plan is the consent to its data loss.
 	Destroy bool
+	// Cleanup is the pattern, if a cleanup chose the stacks.
+	Cleanup string
 	// Run says that the plan is about to be carried out, so the command's result
 	// is the report.
 	Run bool
@@ -24,12 +27,13 @@ type planView struct {
 	*planner.Plan
 	PlanOptions
 	losses []planner.Loss
+	now    time.Time
 }
 
 // Plan shows a plan, with its blockers.
 func (v *View) Plan(plan *planner.Plan, options PlanOptions) {
 	v.stderr.hideLive() // of a wait whose end no event told
-	shown := &planView{plan, options, plan.Losses()}
+	shown := &planView{v.advisedPlan(plan), options, plan.Losses(), v.options.Now()}
 	switch format := v.options.Format; {
 	case format == Text:
 		v.stdout.draw(shown.draw)
@@ -107,6 +111,9 @@ func (pv *planView) targets() targets {
 
 func (pv *planView) header() string {
 	header := "Workspace " + cmp.Or(pv.Workspace, "default")
+	if pv.Cleanup != "" {
+		header = "Cleanup of " + ShellWord(pv.Cleanup)
+	}
 	if len(pv.Stacks) > 0 {
 		header += ", " + pv.targets().String()
 	}
@@ -142,7 +149,7 @@ func (pv *planView) drawRest(p *page) {
 	for _, s := range pv.Stacks {
 		if s.Action == planner.Orphan {
 			p.item(0, caution.of("*"), strong.of(s.ID), plain.of("is an orphan in "+s.Region+": it left the config, and stays"))
-			p.command(4, plain.of("to delete it, apply with"), "--prune "+shellWord(s.ID))
+			p.command(4, plain.of("to delete it, apply with"), "--prune "+ShellWord(s.ID))
 			drawWarnings(p, s)
 		}
 	}

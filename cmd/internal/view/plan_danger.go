@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kloi/kloi/planner"
 )
@@ -34,6 +35,9 @@ func (pv *planView) drawDanger(p *page) {
 	p.heading(danger.of("Data loss"))
 	for _, loss := range pv.losses {
 		p.item(2, danger.of("!"), strong.of(loss.Address), faint.of("("+loss.Resource.Type+")"), plain.of(fate(loss.Resource)))
+		if loss.Resource.Kept {
+			p.line(4, plain.of(startsEmpty(loss.Resource)))
+		}
 		label := "to allow it:"
 		switch {
 		case slices.Contains(pv.Allowed, loss.Address):
@@ -41,7 +45,7 @@ func (pv *planView) drawDanger(p *page) {
 		case !loss.Certain:
 			label = "to allow it, if it comes to that:"
 		}
-		p.command(4, plain.of(label), "--allow-data-loss "+shellWord(loss.Address))
+		p.command(4, plain.of(label), "--allow-data-loss "+ShellWord(loss.Address))
 	}
 }
 
@@ -59,20 +63,29 @@ func (pv *planView) dangerNames() []string {
 	return names
 }
 
-// alarm says in one sentence how much data is at stake, if any.
+// alarm says how much data is at stake, if any.
 func (pv *planView) alarm() string {
-	certain := tally[bool]{}
+	lost, emptied := tally[bool]{}, tally[bool]{}
 	for _, loss := range pv.losses {
-		certain[loss.Certain]++
+		if loss.Resource.Kept {
+			emptied[loss.Certain]++
+		} else {
+			lost[loss.Certain]++
+		}
 	}
-	lost := "Data will be lost in " + count(certain[true], "resource")
+	return strings.TrimSpace(atStake("lost", lost) + " " + atStake("left behind", emptied))
+}
+
+// atStake takes the resources counted by whether their fate is certain.
+func atStake(fate string, certain tally[bool]) string {
+	sure := "Data will be " + fate + " in " + count(certain[true], "resource")
 	switch {
-	case len(pv.losses) == 0:
+	case len(certain) == 0:
 		return ""
 	case certain[false] == 0:
-		return lost + "."
+		return sure + "."
 	case certain[true] == 0:
-		return "Data may be lost in " + count(certain[false], "resource") + "."
+		return "Data may be " + fate + " in " + count(certain[false], "resource") + "."
 	}
-	return fmt.Sprintf("%s, and may be in %d more.", lost, certain[false])
+	return fmt.Sprintf("%s, and may be in %d more.", sure, certain[false])
 }

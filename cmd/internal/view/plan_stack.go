@@ -29,6 +29,10 @@ func place(s *planner.Stack, withTarget bool) string {
 
 // drawStack writes what stands under a stack's heading.
 func (pv *planView) drawStack(p *page, s *planner.Stack) {
+	if pv.Cleanup != "" && s.Work != nil && s.Work.Live != nil {
+		created := s.Work.Live.Created
+		p.line(4, plain.of("Created "+ago(created, pv.now)), faint.of(created.UTC().Format("(2006-01-02 15:04 UTC)")))
+	}
 	if s.Action == planner.Recreate {
 		p.line(4, plain.of("Its first create rolled back, so it is deleted and created again."))
 	}
@@ -36,7 +40,7 @@ func (pv *planView) drawStack(p *page, s *planner.Stack) {
 		p.line(4, plain.of("It is live but new to the state file, so it is adopted."))
 	}
 	for _, reason := range s.Reasons {
-		p.prose(4, active.of("Only AWS can tell:"), reason)
+		p.prose(4, strong.of("Only AWS can tell:"), reason)
 	}
 	drawWarnings(p, s)
 
@@ -137,12 +141,15 @@ func drawResource(p *page, r planner.Resource, deleting bool) {
 	routine := r.Action == template.Add || deleting
 	switch {
 	case r.Destructive() && !deleting:
-		p.line(10, resourceLook(likely(r)).tone.of(r.ID+" "+fate(r)))
+		// Only the verdict is in colour, or a long plan would drown its data losses in red.
+		p.line(10, resourceLook(likely(r)).tone.of(r.ID+" "+verdictOn(r)), plain.of(because(r)))
 	case r.Possible || r.Why != "" && !routine && !explained:
 		p.line(10, plain.of(r.ID+" "+fate(r)))
 	}
 	switch {
-	case r.DataLoss && (r.Possible || r.Action == template.MayReplace):
+	case r.DataLoss && r.Kept:
+		p.line(10, danger.of(startsEmpty(r)))
+	case r.DataLoss && uncertain(r):
 		p.line(10, danger.of("Its data may be lost."))
 	case r.DataLoss:
 		p.line(10, danger.of("Its data is lost."))

@@ -16,21 +16,19 @@ func (v *View) Report(report *executor.Report) {
 	if report == nil {
 		return
 	}
-	v.document.reported = true
+	report, v.document.reported = v.advisedReport(report), true
 	worked := slices.ContainsFunc(report.Stacks, func(s executor.Stack) bool {
 		return s.Result != executor.Unchanged || !s.Began.IsZero() || len(s.Notes) > 0
 	})
 	switch v.options.Format {
 	case JSON:
-		listing := *report
-		listing.Stacks = listed(report.Stacks)
-		v.document.result = listing
+		v.document.result = report
 	case Markdown:
 		title := "### " + outcome(report) + "\n\n"
 		p := &page{}
 		drawTrouble(p, report)
 		p.gap()
-		drawResults(p, report)
+		v.drawResults(p, report)
 		v.stdout.write(title + fencedWithin(commentLimit-len(title), p.String()))
 	default:
 		if !worked {
@@ -40,7 +38,7 @@ func (v *View) Report(report *executor.Report) {
 			v.stdout.write("\n")
 		}
 		v.stdout.draw(func(p *page) {
-			drawResults(p, report)
+			v.drawResults(p, report)
 			p.gap()
 			drawChain(p, report)
 			p.line(0, strong.of(outcome(report)))
@@ -89,7 +87,7 @@ func timeTaken(s executor.Stack) string {
 	return took(s.Ended.Sub(s.Began))
 }
 
-func drawResults(p *page, report *executor.Report) {
+func (v *View) drawResults(p *page, report *executor.Report) {
 	const manyOutputs = 30
 	var stacks []executor.Stack
 	var rows [][]span
@@ -123,7 +121,7 @@ func drawResults(p *page, report *executor.Report) {
 		p.line(2, plain.of(count(len(unchanged), "stack")+" unchanged:"), faint.of(some(unchanged, 12)))
 	}
 	if newOutputs > manyOutputs {
-		p.command(2, plain.of("The new stacks have "+count(newOutputs, "output")+"; see them with"), "kloi output STACK")
+		p.command(2, plain.of("The new stacks have "+count(newOutputs, "output")+"; see them with"), strings.Trim(v.options.Advise("`kloi output STACK`"), "`"))
 	}
 }
 

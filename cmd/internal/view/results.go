@@ -58,11 +58,15 @@ func (v *View) Outputs(id string, outputs []project.Output) {
 
 // Check shows what a check found, errors first.
 func (v *View) Check(checked *project.Checked) {
-	data := project.Checked{Stacks: listed(checked.Stacks), By: listed(checked.By), Findings: listed(checked.Findings)}
+	data := project.Checked{Stacks: listed(checked.Stacks), By: listed(checked.By), Findings: []project.Finding{}}
+	for _, finding := range checked.Findings {
+		finding.Message = v.options.Advise(finding.Message)
+		data.Findings = append(data.Findings, finding)
+	}
 	v.show(data, func(p *page) {
 		warnings := tally[bool]{}
 		for _, warning := range []bool{false, true} {
-			for _, finding := range checked.Findings {
+			for _, finding := range data.Findings {
 				if finding.Warning == warning {
 					warnings[warning]++
 					drawFinding(p, finding)
@@ -83,7 +87,7 @@ func drawFinding(p *page, finding project.Finding) {
 	if finding.Warning {
 		label = caution.of("warning:")
 	}
-	if finding.Stack != "" {
+	if finding.Stack != "" && !strings.Contains(text, "stack "+finding.Stack+": ") {
 		text = finding.Stack + ": " + text
 	}
 	if finding.By != "kloi" {

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/kloi/kloi/planner"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/runtime/project"
@@ -61,13 +59,10 @@ func age(s project.Status, now time.Time) string {
 	if !s.Updated.IsZero() {
 		changed = s.Updated
 	}
-	switch {
-	case changed.IsZero():
+	if changed.IsZero() {
 		return ""
-	case now.Sub(changed) < time.Minute: // or ahead, by another clock
-		return "just now"
 	}
-	return humanize.RelTime(changed, now, "ago", "")
+	return ago(changed, now)
 }
 
 func remarks(s project.Status) span {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // count gives "1 stack" or "2 stacks".
@@ -91,4 +93,11 @@ func took(d time.Duration) string {
 		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
 	}
 	return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
+}
+
+func ago(then, now time.Time) string {
+	if now.Sub(then) < time.Minute { // or ahead, by another clock
+		return "just now"
+	}
+	return humanize.RelTime(then, now, "ago", "")
 }
