@@ -29,7 +29,7 @@ func (p *Planner) Again(ctx context.Context, shown *Stack, consent Consent) (*St
 	if err != nil || now.Work.Unsettled() {
 		return now, err
 	}
-	if err := errors.Join(now.Err(), shown.Permit(now.Resources, consent, false)); err != nil {
+	if err := errors.Join(now.Err(), shown.permit(now.Resources, consent, false)); err != nil {
 		return nil, err
 	}
 	possibleLoss := slices.ContainsFunc(lossesOf(now.ID, now.Resources), func(loss Loss) bool {

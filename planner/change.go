@@ -1,10 +1,6 @@
 package planner
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -60,21 +56,4 @@ func (r *Resource) weigh(stateful, kept bool) {
 func holdsData(resourceType string) bool {
 	schema, known := template.Lookup(resourceType)
 	return known && schema.Stateful
-}
-
-// ResourcesOf returns a change set's changes in a plan's terms.
-func ResourcesOf(set providers.ChangeSet) []Resource {
-	var resources []Resource
-	for _, change := range set.Changes {
-		resource := Resource{ID: change.Resource, Type: change.Type, Action: change.Action}
-		// AWS does not list what is inside a nested stack that goes.
-		unlisted := change.Type == nestedStackType && change.Action == template.Remove &&
-			!slices.ContainsFunc(set.Changes, func(inner providers.Change) bool { return strings.HasPrefix(inner.Resource, change.Resource+".") })
-		resource.weigh(holdsData(change.Type) || unlisted, change.Kept)
-		if len(change.Forcing) > 0 {
-			resource.Why = "AWS says so of " + list(change.Forcing)
-		}
-		resources = append(resources, resource)
-	}
-	return resources
 }

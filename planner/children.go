@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -57,6 +58,37 @@ func (p *Planner) forgetMovedChildren(ctx context.Context, n *node, live *liveSt
 		}
 	}
 	return false
+}
+
+// checkChildParameters leaves the verdict to AWS if a nested stack runs with
+// other parameters than its parent gave it.
+func (d *draft) checkChildParameters(ctx context.Context) {
+	if d.deployed == nil || d.deployed.evaluated == nil || d.p.offline {
+		return
+	}
+	for path, text := range d.deployed.snapshot().Nested {
+		resource := resourceAt(d.deployed.evaluated, path)
+		child, err := d.p.parse(text)
+		if resource == nil || err != nil || len(child.Parameters) == 0 {
+			continue
+		}
+		id, err := d.live.physicalID(ctx, d.n, path)
+		var live providers.Stack
+		if err == nil {
+			live, err = d.n.reader.Stack(ctx, id)
+		}
+		if err != nil || slices.ContainsFunc(child.Parameters, func(parameter template.Parameter) bool {
+			passed := resource.Properties.Get("Parameters").Get(parameter.Name)
+			if passed.Absent() && parameter.Default != nil {
+				passed = template.String(*parameter.Default)
+			}
+			text, known := passed.Text()
+			return known && !parameter.NoEcho && !strings.Contains(text, "{{resolve:") && !readsBackAs(text, live.Parameters[parameter.Name])
+		}) {
+			d.opaque = true
+			d.cannotRead("nested stack %s may have been updated directly: its parameters are not those that its parent gave it", path)
+		}
+	}
 }
 
 func lineEndsAside(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

@@ -14,8 +14,9 @@ import (
 
 // compare finds what differs between the deployed template and the desired one.
 func (d *draft) compare(ctx context.Context) error {
+	desired := d.desiredLookups(ctx)
 	before := d.evaluateBefore(ctx)
-	found := d.resolveLookups(ctx, before)
+	found := sides{d.deployedLookups(before, desired), desired}
 	if err := d.diffUnder(before, found); err != nil {
 		return err
 	}
@@ -132,6 +133,9 @@ func (d *draft) fingerprint() string {
 	values := map[string]string{}
 	for name, value := range d.values {
 		values[name] = d.given[name].String() + "\x00" + value.String()
+	}
+	for name, value := range d.imported {
+		values["import "+name] = value.String()
 	}
 	return hashOf(d.templateHash(), values, d.lookups, d.request.Tags, d.request.Notifications, d.request.ServiceRole,
 		fmt.Sprint(d.request.Tags == nil, d.request.Notifications == nil))

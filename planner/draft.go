@@ -32,7 +32,9 @@ type draft struct {
 	evaluated *template.Evaluated
 	// children holds the nested templates by path, and lookups the values that
 	// AWS will fetch.
-	children, lookups    map[string]string
+	children, lookups map[string]string
+	// secretLookups go into the digest, and not into the record.
+	secretLookups        map[string]string
 	ssmReads, missingSSM []string
 	// imported holds the imports' values, if the comparison needed them.
 	imported map[string]template.Value
@@ -61,7 +63,8 @@ type draft struct {
 func (p *Planner) makeDraft(ctx context.Context, n *node) *draft {
 	d := &draft{
 		p: p, n: n, plan: n.newStack(), live: n.live.Load(),
-		children: map[string]string{}, lookups: map[string]string{}, imported: map[string]template.Value{},
+		children: map[string]string{}, lookups: map[string]string{},
+		secretLookups: map[string]string{}, imported: map[string]template.Value{},
 	}
 	if d.err = n.unreadable; d.err == nil {
 		d.err = d.fill(ctx)
@@ -91,6 +94,9 @@ func (d *draft) fill(ctx context.Context) error {
 	}
 	if err := d.compareSettings(ctx); err != nil {
 		return err
+	}
+	if d.diff.Changed() || d.updatesSettings || d.p.resubmit || len(d.plan.Reasons) > 0 {
+		d.checkChildParameters(ctx)
 	}
 	d.decide(ctx)
 	d.makeOffers(ctx)
@@ -190,7 +196,7 @@ func (d *draft) settle() {
 // prepare fills in the rest of the plan, once its action is known.
 func (d *draft) prepare(ctx context.Context) error {
 	plan, hooks := d.plan, d.n.def.Hooks
-	plan.secrets, plan.desiredText = d.p.Secrets, d.template.Text
+	plan.secrets, plan.desiredText, plan.Work.draft = d.p.Secrets, d.template.Text, d
 	if d.deployed != nil {
 		plan.deployedText = d.deployed.from.Template
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kloi/kloi/graph/suggest"
+	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -64,18 +65,19 @@ func (p *Plan) Permit(consent Consent) error {
 	return unapprovedError(going)
 }
 
-// Permit tests what has come to light about a stack since its plan was shown.
-// If final, the resources are AWS's verdict, and a possible loss stays possible.
-func (s *Stack) Permit(resources []Resource, consent Consent, final bool) error {
+// PermitChangeSet passes AWS's verdict on a stack through the guard. now is the
+// plan from Again that it was asked about. A loss that is still possible counts.
+func (s *Stack) PermitChangeSet(now *Stack, set providers.ChangeSet, consent Consent) error {
+	return s.permit(now.Work.draft.reconcile(ResourcesOf(set)), consent, true)
+}
+
+// permit tests what has come to light about a stack since its plan was shown.
+func (s *Stack) permit(resources []Resource, consent Consent, final bool) error {
 	shown := map[string]template.Action{}
 	for _, r := range filter(s.Resources, Resource.Destructive) {
 		shown[r.ID] = r.Action
 	}
-	going := filter(resources, func(r Resource) bool {
-		// AWS says "conditional" of much that a whole plan has ruled out.
-		ruledOut := final && len(s.Reasons) == 0 && r.Action == template.MayReplace && shown[r.ID] == ""
-		return r.Destructive() && !ruledOut
-	})
+	going := filter(resources, Resource.Destructive)
 	losses := filter(lossesOf(s.ID, going), func(loss Loss) bool {
 		return (loss.Certain || final) && !slices.Contains(consent.DataLoss, loss.Address)
 	})

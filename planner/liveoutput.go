@@ -23,20 +23,18 @@ func (p *Planner) liveOutput(ctx context.Context, n *node, live *liveStack, key 
 		return template.Value{}, fmt.Errorf("the deployed stack %s has no output %q%s", n.id, key, suggest.Hint(key, sortedKeys(live.Outputs)))
 	}
 	value := template.String(output.Value)
-	suspect := strings.Contains(output.Value, "?")
-	if n.def != nil && n.def.External && !suspect && !hasHidden(live) {
-		return value, nil // spares a call, and the permission for it
+	if n.def == nil || !n.def.External {
+		if _, err := p.deployedOf(ctx, n, live); err != nil {
+			return template.Value{}, err
+		}
 	}
-	d, err := p.deployedOf(ctx, n, live)
-	if err != nil {
-		return template.Value{}, err
-	}
-	secret := p.secretOutput(live, d, key)
+	secret := p.secretOutput(ctx, n, live, key)
+	var err error
 	switch {
 	case secret && p.offline:
 		return unreadable(n.id + "." + key).AsSecret(), nil
-	case suspect:
-		value, err = p.repair(ctx, n, live, d, key)
+	case strings.Contains(output.Value, "?"):
+		value, err = p.repair(ctx, n, live, key)
 	}
 	if secret {
 		p.Secrets.Add(output.Value)
@@ -45,32 +43,12 @@ func (p *Planner) liveOutput(ctx context.Context, n *node, live *liveStack, key 
 	return value, err
 }
 
-func hasHidden(live *liveStack) bool {
-	for _, value := range live.Parameters {
-		if value == hidden {
-			return true
-		}
-	}
-	return false
-}
-
-// secretOutput reports whether an output is built from a NoEcho parameter, or
-// may be for all that can be told.
-func (p *Planner) secretOutput(live *liveStack, d *deployed, key string) bool {
-	got := live.Outputs[key].Value
-	if got == hidden || live.secretOutputs[key] {
-		return true
-	}
-	if d.evaluated != nil {
-		if output, declared := d.evaluated.Output(key); declared {
-			return holdsSecret(d.evaluated, output.Value) || p.Secrets.Redact(got) != got && holdsForeignText(d.evaluated, output.Value)
-		}
-	}
-	return hasHidden(live)
-}
-
 // repair returns the true text of an output that reads back with a "?".
-func (p *Planner) repair(ctx context.Context, n *node, live *liveStack, d *deployed, key string) (template.Value, error) {
+func (p *Planner) repair(ctx context.Context, n *node, live *liveStack, key string) (template.Value, error) {
+	d, err := p.deployedOf(ctx, n, live)
+	if err != nil {
+		return template.Value{}, err
+	}
 	got := live.Outputs[key].Value
 	truth, trusted := d.evaluated, !d.snapshot().ReadBack
 	var output template.Output

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kloi/kloi/providers"
@@ -14,6 +15,7 @@ import (
 // A lookup is a value that AWS fetches while it deploys, and does not read back.
 // These are their keys in a deployment's record.
 func ssmLookup(name string) string    { return "ssm:" + name }
+func isSSMLookup(key string) bool     { return strings.HasPrefix(key, ssmLookup("")) }
 func bucketLookup(name string) string { return "bucket:" + name }
 func externalLookup(of state.Key, output string) string {
 	return fmt.Sprintf("external:%s/%s/%s", of.Region, of.Name, output)
@@ -99,42 +101,53 @@ type sides struct {
 	before, after map[template.Symbol]template.Value
 }
 
-// resolveLookups finds the SSM values and stack outputs that the templates use.
-func (d *draft) resolveLookups(ctx context.Context, before *template.Evaluated) sides {
-	found := sides{ownSupplies(before), ownSupplies(d.evaluated)}
-	used := map[template.Symbol]bool{}
-	if before != nil {
-		for _, symbol := range before.Symbols() {
-			used[symbol] = true
-			if text, remembered := d.deployed.from.Lookups[lookupOf(symbol)]; remembered && found.before[symbol].Absent() {
-				found.before[symbol] = template.String(text)
-			}
-		}
-	}
+// desiredLookups finds the SSM values and stack outputs that the template uses.
+func (d *draft) desiredLookups(ctx context.Context) map[template.Symbol]template.Value {
+	found := ownSupplies(d.evaluated)
 	for _, symbol := range d.evaluated.Symbols() {
 		key := lookupOf(symbol)
-		if key == "" || !found.after[symbol].Absent() {
+		switch {
+		case key == "" || !found[symbol].Absent():
 			continue
+		case symbol.Kind == template.SSMSymbol:
+			found[symbol] = d.ssmValue(ctx, symbol.Name)
+		default:
+			found[symbol] = d.stackOutput(ctx, symbol)
 		}
-		var value template.Value
-		if symbol.Kind == template.SSMSymbol {
-			value = d.ssmValue(ctx, symbol.Name)
-		} else {
-			value = d.stackOutput(ctx, symbol)
-		}
-		text, known := value.Text()
-		if known && !value.Secret() {
+		if text, known := found[symbol].Text(); known && found[symbol].Secret() {
+			d.secretLookups[key] = text
+		} else if known {
 			d.lookups[key] = text
 		}
-		if _, remembered := found.before[symbol]; used[symbol] && !remembered && known {
-			found.before[symbol] = unreadable(key)
-			if value.Secret() {
-				d.cannotRead("%s is a secret, so what it was is not remembered", template.Symbolic(symbol))
-			} else {
+	}
+	return found
+}
+
+// deployedLookups recalls what AWS read for the deployed template.
+func (d *draft) deployedLookups(before *template.Evaluated, desired map[template.Symbol]template.Value) map[template.Symbol]template.Value {
+	found := ownSupplies(before)
+	if before == nil {
+		return found
+	}
+	digest := d.deployed.from.Secrets
+	for _, symbol := range before.Symbols() {
+		key, now := lookupOf(symbol), desired[symbol]
+		text, remembered := d.deployed.from.Lookups[key]
+		switch {
+		case key == "" || !found[symbol].Absent():
+		case remembered && now.Secret():
+			found[symbol] = template.String(text).AsSecret()
+		case remembered:
+			found[symbol] = template.String(text)
+		case now.Absent() || !now.Known():
+		default:
+			found[symbol] = unreadable(key)
+			if same, checked := d.p.checkSecrets(digest, d.digestible(false)); !checked || !slices.Contains(digest.Keys, key) {
 				d.doubt("AWS does not say what %s was when the stack was last deployed", template.Symbolic(symbol))
+			} else if d.rotated = d.rotated || !same; same {
+				found[symbol] = now
 			}
 		}
-		found.after[symbol] = value
 	}
 	return found
 }
@@ -204,8 +217,20 @@ func resolveWith(evaluated *template.Evaluated, values map[template.Symbol]templ
 	if evaluated == nil || len(values) == 0 {
 		return evaluated, nil
 	}
-	return evaluated.Resolve(func(symbol template.Symbol) (template.Value, bool) {
+	// What one part of a stack makes for another can hold symbols in turn.
+	following := map[template.Symbol]bool{}
+	var resolve template.Resolver
+	resolve = func(symbol template.Symbol) (template.Value, bool) {
 		value, known := values[symbol]
-		return value, known
-	})
+		if !known || following[symbol] {
+			return value, false
+		}
+		following[symbol] = true
+		defer delete(following, symbol)
+		if deeper, err := value.Resolve(resolve); err == nil {
+			value = deeper
+		}
+		return value, true
+	}
+	return evaluated.Resolve(resolve)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -184,7 +185,7 @@ func (d *draft) deployedParameters() (given, values map[string]template.Value) {
 // digestible returns the known values as the digest takes them. What is behind
 // an SSM key counts too, since AWS hides that as well.
 func (d *draft) digestible(onlySecrets bool) map[string]string {
-	texts := map[string]string{}
+	texts := maps.Clone(d.secretLookups)
 	for name, value := range d.given {
 		key, known := value.Text()
 		if _, sent := d.sent[name]; !known || onlySecrets && (!value.Secret() || !sent) {

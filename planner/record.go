@@ -36,7 +36,7 @@ func (p *Planner) recordOf(ctx context.Context, n *node) state.Record {
 		return record
 	}
 	if deployed, err := p.deployedOf(ctx, n, live); err == nil && deployed.broken == nil {
-		record.Stack, record.Deployment = p.scrub(live, deployed, d), deployed.snapshot()
+		record.Stack, record.Deployment = p.scrub(ctx, n, live, deployed), deployed.snapshot()
 		for name := range record.Deployment.Parameters {
 			if d != nil && d.given[name].Secret() {
 				record.Deployment.Parameters = maps.Clone(record.Deployment.Parameters)
@@ -60,8 +60,8 @@ func (p *Planner) needsOf(n *node, had []state.Key) []state.Key {
 }
 
 // scrub returns a stack with its secret values hidden, whatever the service showed.
-func (p *Planner) scrub(live *liveStack, deployed *deployed, desired *draft) providers.Stack {
-	clean := live.Stack
+func (p *Planner) scrub(ctx context.Context, n *node, live *liveStack, deployed *deployed) providers.Stack {
+	clean, desired := live.Stack, n.draft.Load()
 	clean.Reason = ""
 	clean.Parameters, clean.Resolved, clean.Outputs = maps.Clone(live.Parameters), maps.Clone(live.Resolved), maps.Clone(live.Outputs)
 	for name := range live.Parameters {
@@ -73,7 +73,7 @@ func (p *Planner) scrub(live *liveStack, deployed *deployed, desired *draft) pro
 		}
 	}
 	for key, output := range live.Outputs {
-		if p.secretOutput(live, deployed, key) || desired != nil && desired.secretOutput(key, output.Value) {
+		if p.secretOutput(ctx, n, live, key) || desired != nil && desired.secretOutput(key, output.Value) {
 			output.Value = hidden
 			clean.Outputs[key] = output
 		}
@@ -136,13 +136,22 @@ func (d *draft) digestHolds(digest *state.Digest, sent map[string]string) bool {
 }
 
 // declined returns the deployment after AWS found nothing to do. The template
-// is still the old one, but the secrets and lookups are now known to be equal.
+// is still the old one, but the secrets are now known to be equal.
 func (d *draft) declined() (*state.Deployment, error) {
 	sent, err := d.deployment()
 	if err != nil {
 		return nil, err
 	}
 	from := d.deployed.snapshot()
-	from.Secrets, from.Lookups, from.Declined = sent.Secrets, sent.Lookups, d.fingerprint()
+	lookups := maps.Clone(sent.Lookups)
+	// AWS may overlook a new value behind a dynamic reference until the resource
+	// next changes, so its silence proves nothing of those.
+	maps.DeleteFunc(lookups, func(key, _ string) bool { return isSSMLookup(key) })
+	for key, value := range from.Lookups {
+		if _, used := sent.Lookups[key]; used && isSSMLookup(key) {
+			lookups[key] = value
+		}
+	}
+	from.Secrets, from.Lookups, from.Declined = sent.Secrets, lookups, d.fingerprint()
 	return from, nil
 }

@@ -77,7 +77,13 @@ func (d *draft) outputOf(ctx context.Context, producer *node, key string) (templ
 			key, producer.id, producer.id)
 		return notYet, nil
 	}
-	return d.p.liveOutput(ctx, producer, live, key)
+	value, err := d.p.liveOutput(ctx, producer, live, key)
+	if errors.Is(err, ErrDamaged) && usable && !producer.selected && planned.plan.Action == Submit {
+		d.block(`output %s of %s reads back with "?", and state does not vouch for its text; apply %s too, or pass --with-deps`,
+			key, producer.id, producer.id)
+		return notYet, nil
+	}
+	return value, err
 }
 
 // externalOutput also remembers the value, since state holds nothing else of an

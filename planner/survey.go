@@ -58,6 +58,11 @@ func OnlyOne(pattern string, ids []string) error {
 func (p *Planner) Output(ctx context.Context, id, key string) (template.Value, error) {
 	n := p.nodes[id]
 	live := n.live.Load()
+	if d, err := p.deployedOf(ctx, n, live); err == nil && d.evaluated != nil {
+		if output, _ := d.evaluated.Output(key); holdsForeignText(d.evaluated, output.Value) {
+			p.refresh(ctx, p.configured()) // it may pass on another stack's secret
+		}
+	}
 	value, err := p.liveOutput(ctx, n, live, key)
 	if errors.Is(err, ErrDamaged) && n.managed() {
 		// With no memory of the deployed text, the config may still vouch for it.

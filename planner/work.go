@@ -31,6 +31,8 @@ type Work struct {
 	Retain []string
 	// LogsOf names the custom resources whose Lambda logs are wanted.
 	LogsOf []string
+
+	draft *draft
 }
 
 // Unsettled reports whether an operation must be seen to its end before the

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // CompareResource is Compare's step for one resource; the engine calls it with
@@ -23,6 +24,9 @@ func (c *comparer) resource(before, after *Resource) (ResourceChange, bool) {
 		change.Action = Add
 	case after == nil:
 		change.Action, change.Kept = Remove, before.DeletionPolicy.Keeps(before.Type)
+	case before.Type != after.Type && (before.isServerless() || after.isServerless()):
+		change.Action, change.Certain, change.touched = MayReplace, false, true
+		change.Why, subject = "its type changes, though the transform may expand both to the same", before
 	case before.Type != after.Type:
 		change.Action, change.OldType, change.Why, change.touched = Replace, before.Type, "its type changes", true
 		change.Kept, subject = after.UpdateReplacePolicy.Keeps(before.Type), before
@@ -38,8 +42,14 @@ func (c *comparer) resource(before, after *Resource) (ResourceChange, bool) {
 func (c *comparer) describeType(change *ResourceChange, resource *Resource) {
 	schema := c.schema(resource.Type)
 	// A nested stack's data is in its resources. If they cannot be listed, it must be taken to hold some.
-	change.Stateful = schema != nil && schema.Stateful || resource.ChildErr != nil
+	change.Stateful = schema != nil && schema.Stateful && !resource.isClusterMember() || resource.ChildErr != nil
 	change.UnknownType = !resource.isCustom() && (schema == nil || resource.isServerless())
+}
+
+// isClusterMember reports whether a database instance's data is its cluster's.
+func (r *Resource) isClusterMember() bool {
+	cluster := r.Properties.Get("DBClusterIdentifier")
+	return strings.HasSuffix(r.Type, "::DBInstance") && !isUnset(cluster) && !cluster.has(mayVanish)
 }
 
 func (c *comparer) modification(change *ResourceChange, before, after *Resource) {

@@ -132,7 +132,7 @@ func (r replacementRule) judge(before, after Value) Replacement {
 	if slices.Contains(r.inPlace, strings.ToLower(from+">"+to)) {
 		return Never
 	}
-	if r.inPlace != nil && (!knownBefore || !knownAfter) {
+	if r.inPlace != nil && (!knownBefore || !knownAfter || strings.EqualFold(from, to)) {
 		return atMostConditional(verdict)
 	}
 	return verdict

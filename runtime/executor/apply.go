@@ -138,7 +138,7 @@ func (j *job) preview(ctx context.Context, now *planner.Stack, request providers
 	if err != nil {
 		return set, j.ifMoved(ctx, now, err)
 	}
-	if err := j.shown.Permit(planner.ResourcesOf(set), j.Consent, true); err != nil {
+	if err := j.shown.PermitChangeSet(now, set, j.Consent); err != nil {
 		return set, errors.Join(err, j.provider.Discard(ctx, set))
 	}
 	return set, nil
