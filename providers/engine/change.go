@@ -140,8 +140,8 @@ func plain(v template.Value, secrets []string) any {
 		return knownAfterApply
 	}
 	fields := map[string]any{}
-	for _, key := range v.Keys() {
-		fields[key] = plain(v.Get(key), secrets)
+	for key, entry := range v.Entries() {
+		fields[key] = plain(entry, secrets)
 	}
 	return fields
 }

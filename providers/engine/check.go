@@ -50,18 +50,18 @@ func (w *workflow) checkResources(parsed *template.Template, evaluated *template
 
 // checkTypes refuses the types that AWS does not have.
 func (t *txn) checkTypes(parsed *template.Template, types []string) error {
-	unknown := slices.DeleteFunc(slices.Clone(types), func(name string) bool { return t.options.StandIns || isRecognized(parsed, name) })
+	unknown := slices.DeleteFunc(slices.Clone(types), func(name string) bool { return t.options.StandIns || t.isRecognized(parsed, name) })
 	if len(unknown) > 0 {
 		return wire.Invalid("Template format error: Unrecognized resource types: [%s]", strings.Join(unknown, ", "))
 	}
 	return nil
 }
 
-func isRecognized(parsed *template.Template, resourceType string) bool {
+func (t *txn) isRecognized(parsed *template.Template, resourceType string) bool {
 	if strings.HasPrefix(resourceType, "AWS::Serverless::") {
 		return slices.Contains(parsed.Transforms, serverlessTransform)
 	}
-	_, known := template.Lookup(resourceType)
+	_, known := t.engine.schema(resourceType)
 	return known || isBuiltIn(resourceType) || strings.HasPrefix(resourceType, "Custom::")
 }
 

@@ -94,7 +94,7 @@ Resources:
 func TestDriver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		driver := folder{t.TempDir(), func() {}}
-		child := func(_ context.Context, _, _, key string) ([]byte, error) {
+		child := func(_ context.Context, _, _, key, _ string) ([]byte, error) {
 			return []byte("Resources: {Inner: {Type: 'AWS::" + key + "'}}"), nil
 		}
 		c := newCloud(t, engine.Options{Driver: driver, Objects: child})

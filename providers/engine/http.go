@@ -116,8 +116,12 @@ func (p inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := r.Context().Err(); err != nil {
 		return nil, err
 	}
+	header := http.Header{}
+	for name, values := range reply.header {
+		header[http.CanonicalHeaderKey(name)] = values
+	}
 	return &http.Response{
-		StatusCode: reply.status, Header: reply.header, Request: r, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		StatusCode: reply.status, Header: header, Request: r, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Body: io.NopCloser(&reply.Buffer), ContentLength: int64(reply.Len()),
 	}, nil
 }

@@ -17,8 +17,8 @@ type Options struct {
 	// Driver makes real resources. With none, resources are simulated.
 	Driver Driver
 	// Objects reads the S3 that is configured beside the engine's own, for
-	// templates that the engine does not hold.
-	Objects func(ctx context.Context, region, bucket, key string) ([]byte, error)
+	// templates that the engine does not hold. An empty version is the latest.
+	Objects func(ctx context.Context, region, bucket, key, version string) ([]byte, error)
 	// Keys maps access key ids to secret keys. If there are any, each request
 	// must be signed with one.
 	Keys map[string]string

@@ -124,7 +124,7 @@ func (p *previewer) resource(want *template.Resource) (*change, error) {
 		}
 		return c, nil
 	}
-	switch schema, known := template.Lookup(want.Type); {
+	switch schema, known := p.engine.schema(want.Type); {
 	case !changed && !old.Status.Failed():
 		return nil, nil
 	case c.Replacement != "False" || !known && !old.Spec.Properties.Equal(next.Properties.Value):

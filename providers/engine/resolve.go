@@ -103,9 +103,9 @@ func (r *resolver) looseJSON(v template.Value) string {
 		}
 		return "[" + strings.Join(parts, ",") + "]"
 	}
-	for _, key := range v.Keys() {
+	for key, entry := range v.Entries() {
 		name, _ := json.Marshal(key)
-		parts = append(parts, string(name)+":"+r.looseJSON(v.Get(key)))
+		parts = append(parts, string(name)+":"+r.looseJSON(entry))
 	}
 	if parts != nil {
 		return "{" + strings.Join(parts, ",") + "}"

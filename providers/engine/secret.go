@@ -88,8 +88,8 @@ func secretTexts(found []string, v template.Value) []string {
 		return append(found, text)
 	}
 	items, _ := v.Items()
-	for _, key := range v.Keys() {
-		found = secretTexts(found, v.Get(key))
+	for _, entry := range v.Entries() {
+		found = secretTexts(found, entry)
 	}
 	for _, item := range items {
 		found = secretTexts(found, item)

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	cfn "github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
@@ -72,6 +73,35 @@ func TestObjects(t *testing.T) {
 	c.equal(fmt.Sprint(pages), "[p/1 p/3]")
 	c.remove("s", "DELETE_FAILED")
 	c.contains(c.story("s"), "The bucket you tried to delete is not empty")
+}
+
+func TestLargeObjectsComeAndGoInParts(t *testing.T) {
+	c := newCloud(t, engine.Options{})
+	client, ctx, bucket, key := c.s3(), t.Context(), new("code"), new("app.zip")
+	must(client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: bucket}))
+	c.equal(*must(client.ListBuckets(ctx, nil)).Buckets[0].Name, "code")
+	c.equal(len(must(c.as("222222222222", "x", "eu-west-1").s3().ListBuckets(ctx, nil)).Buckets), 0)
+
+	id := must(client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: bucket, Key: key, Metadata: map[string]string{"by": "ci"}})).UploadId
+	part := func(number int32, text string) s3types.CompletedPart {
+		sent := must(client.UploadPart(ctx, &s3.UploadPartInput{Bucket: bucket, Key: key, UploadId: id, PartNumber: &number, Body: strings.NewReader(text)}))
+		return s3types.CompletedPart{PartNumber: &number, ETag: sent.ETag}
+	}
+	complete := func(parts ...s3types.CompletedPart) error {
+		return errorOf(client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
+			Bucket: bucket, Key: key, UploadId: id, MultipartUpload: &s3types.CompletedMultipartUpload{Parts: parts},
+		}))
+	}
+	overwritten, second, first := part(2, "old"), part(2, "two"), part(1, "one")
+	c.refuses(complete(first, overwritten), "InvalidPart", "Part 2")
+	c.ok(complete(first, second))
+	c.refuses(errorOf(client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: bucket, Key: key, UploadId: id})), "NoSuchUpload", "")
+	for span, want := range map[string]string{"bytes=0-": "onetwo", "bytes=2-3": "et", "bytes=4-99": "wo"} {
+		got := must(client.GetObject(ctx, &s3.GetObjectInput{Bucket: bucket, Key: key, Range: &span}))
+		c.equal(string(must(io.ReadAll(got.Body)))+got.Metadata["by"], want+"ci")
+	}
+	c.refuses(errorOf(client.GetObject(ctx, &s3.GetObjectInput{Bucket: bucket, Key: key, Range: new("bytes=6-")})), "InvalidRange", "")
+	c.refuses(errorOf(client.GetBucketAcl(ctx, &s3.GetBucketAclInput{Bucket: bucket})), "NotImplemented", "plain objects")
 }
 
 func TestSSMValuesAreReadAtEachUpdate(t *testing.T) {

@@ -103,8 +103,8 @@ func (w *workflow) simulate(r *resource) {
 // simulator is the Driver of made-up resources. It runs inside the transaction.
 type simulator struct{ t *txn }
 
-func simulatedAs(request Request) (simulated shape.Resource, opaque bool) {
-	schema, known := template.Lookup(request.Type)
+func (t *txn) simulatedAs(request Request) (simulated shape.Resource, opaque bool) {
+	schema, known := t.engine.schema(request.Type)
 	if !known {
 		schema = &template.Schema{Type: request.Type}
 	}
@@ -118,7 +118,7 @@ func (simulator) Check(string, template.Value) error { return nil }
 
 // Create gives no attributes: each is made up when it is first read.
 func (s simulator) Create(_ context.Context, request Request) (Result, error) {
-	simulated, opaque := simulatedAs(request)
+	simulated, opaque := s.t.simulatedAs(request)
 	if opaque {
 		s.t.engine.noteStandIn(request.Type + " resources are opaque")
 	}
@@ -144,7 +144,7 @@ func (s simulator) Create(_ context.Context, request Request) (Result, error) {
 
 // Update moves an attribute that may move, if it mirrors a property, follows one or counts versions.
 func (s simulator) Update(_ context.Context, request Request) (Result, error) {
-	simulated, _ := simulatedAs(request)
+	simulated, _ := s.t.simulatedAs(request)
 	schema, result := simulated.Schema, request.Result
 	for name := range result.Attributes {
 		if !slices.Contains(schema.Attributes, name) || schema.StableBetween(name, request.Previous, request.Properties) {

@@ -11,8 +11,11 @@ import (
 	"github.com/kloi/kloi/providers/template"
 )
 
-// cachedTemplateBytes bounds the text of the parsed templates that are kept.
-const cachedTemplateBytes = 1 << 20
+// These bound the parsed templates that are kept, by their text and their number.
+const (
+	cachedTemplateBytes = 1 << 20
+	cachedTemplates     = 256
+)
 
 // templateCache saves parsing a template again at each step of its workflow.
 type templateCache struct {
@@ -31,11 +34,23 @@ func (c *templateCache) parse(text string) (*template.Template, error) {
 	if err != nil {
 		return nil, refusal(err)
 	}
-	if c.bytes += len(text); c.parsed == nil || c.bytes > cachedTemplateBytes {
+	if c.bytes += len(text); c.parsed == nil || c.bytes > cachedTemplateBytes || len(c.parsed) == cachedTemplates {
 		c.parsed, c.bytes = map[string]*template.Template{}, len(text)
 	}
 	c.parsed[text] = parsed
 	return parsed, nil
+}
+
+// schema is template.Lookup, which reads its table anew each time.
+func (e *Engine) schema(resourceType string) (*template.Schema, bool) {
+	if cached, ok := e.schemas.Load(resourceType); ok {
+		return cached.(*template.Schema), true
+	}
+	schema, known := template.Lookup(resourceType)
+	if known {
+		e.schemas.Store(resourceType, schema)
+	}
+	return schema, known
 }
 
 // refusal words a fault in a template or its parameters as AWS does.
@@ -72,14 +87,16 @@ func (t *txn) templateOf(c *wire.Call) (text string, given bool, err error) {
 
 // fetch reads a document from the engine's own S3 or the configured one, and from nowhere else.
 func (t *txn) fetch(region, address string) (string, error) {
-	bucket, key, ok := side.Locate(address)
+	bucket, key, version, ok := side.Locate(address)
 	if !ok {
 		return "", wire.Invalid("TemplateURL must be a supported URL.")
 	}
 	content := t.side().Content(bucket, key)
 	if content == nil && t.options.Objects != nil {
 		var err error
-		content, err = ask(t, address, func(ctx context.Context) ([]byte, error) { return t.options.Objects(ctx, region, bucket, key) })
+		content, err = ask(t, address, func(ctx context.Context) ([]byte, error) {
+			return t.options.Objects(ctx, region, bucket, key, version)
+		})
 		if err != nil {
 			return "", wire.Invalid("S3 error: %v", err)
 		}

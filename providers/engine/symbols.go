@@ -82,7 +82,7 @@ func (r *resolver) attribute(symbol template.Symbol) (template.Value, error) {
 	if name, isOutput := strings.CutPrefix(symbol.Attribute, "Outputs."); isOutput && w.child(made) != nil {
 		return template.Value{}, wire.Invalid("Output '%s' not found in stack '%s'", name, made.PhysicalID)
 	}
-	simulated, opaque := simulatedAs(w.request(made))
+	simulated, opaque := w.simulatedAs(w.request(made))
 	// The table may lag AWS, so a rehearsal goes on past an attribute that it lacks.
 	expected := opaque || slices.Contains(simulated.Schema.Attributes, symbol.Attribute)
 	if w.options.Driver != nil || !expected && !w.options.StandIns {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/kloi/kloi/providers"
-	"github.com/kloi/kloi/providers/template"
 )
 
 const creationInitiated = "Resource creation Initiated"
@@ -97,7 +96,7 @@ func (r *resource) take(end *outcome) {
 func (w *workflow) replaceAfterAll(r *resource) progress {
 	next, fixedName := r.Spec, ""
 	r.Spec, r.Touched, r.Task = r.Task.Previous, r.Task.Retry, nil
-	if schema, known := template.Lookup(r.Type); known && next.Properties.text(schema.NameProperty) == r.Spec.Properties.text(schema.NameProperty) {
+	if schema, known := w.engine.schema(r.Type); known && next.Properties.text(schema.NameProperty) == r.Spec.Properties.text(schema.NameProperty) {
 		fixedName = next.Properties.text(schema.NameProperty)
 	}
 	if w.replace(r, next, fixedName) == failed {

@@ -61,6 +61,18 @@ func TestInteropWithTheAWSCLI(t *testing.T) {
 		run(t, "cloudformation describe-stack-resources --stack-name deployed", "AWS::SNS::Topic")
 		run(t, "cloudformation describe-stack-resource --stack-name deployed --logical-resource-id Queue", `\"Takes\":\"0s\"`)
 	})
+	t.Run("a file that goes in parts", func(t *testing.T) {
+		t.Parallel()
+		content := strings.Repeat("0123456789", 1_000_000)
+		sent, fetched := writeFile(t, content), writeFile(t, "")
+		run(t, "s3 mb s3://code", "make_bucket")
+		run(t, "s3 cp "+sent+" s3://code/app.zip", "upload:")
+		run(t, "s3 cp s3://code/app.zip "+fetched, "download:")
+		run(t, "s3 ls", " code")
+		if got, err := os.ReadFile(fetched); string(got) != content {
+			t.Errorf("got back %d other bytes, %v", len(got), err)
+		}
+	})
 	t.Run("create, cancel and delete", func(t *testing.T) {
 		t.Parallel()
 		run(t, "cloudformation validate-template --template-body file://FILE", `"ParameterKey": "Delay"`)

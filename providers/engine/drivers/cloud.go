@@ -115,8 +115,8 @@ func (d *Driver) Zones(ctx context.Context, region string) ([]string, error) {
 
 // Object reads a template from the cloud's S3. It stops one byte past the largest
 // that is allowed, which is enough for the engine to refuse it.
-func (d *Driver) Object(ctx context.Context, region, bucket, key string) ([]byte, error) {
-	out, err := d.clients(region).s3.GetObject(ctx, &s3.GetObjectInput{Bucket: &bucket, Key: &key})
+func (d *Driver) Object(ctx context.Context, region, bucket, key, version string) ([]byte, error) {
+	out, err := d.clients(region).s3.GetObject(ctx, &s3.GetObjectInput{Bucket: &bucket, Key: &key, VersionId: optional(version)})
 	if err != nil {
 		return nil, explain(err)
 	}

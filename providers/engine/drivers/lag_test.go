@@ -2,7 +2,16 @@ package drivers_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
 	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+
+	"github.com/kloi/kloi/providers/engine"
+	"github.com/kloi/kloi/providers/engine/drivers"
 )
 
 // These tests hold answers that AWS can give and moto never does.
@@ -68,6 +77,23 @@ func TestCreatesWaitOutWhatHasNotSpread(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestATemplateIsReadAtTheVersionThatItsURLNames(t *testing.T) {
+	cloud := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "Description: at %s\nResources: {B: {Type: AWS::S3::Bucket}}", r.FormValue("versionId"))
+	}))
+	defer cloud.Close()
+	e := must(engine.Open(filepath.Join(t.TempDir(), "engine.db"), engine.Options{Objects: must(drivers.New(t.Context(), cloud.URL)).Object}))
+	defer e.Close()
+	api := cloudformation.New(cloudformation.Options{
+		Region: "us-east-1", BaseEndpoint: new("http://engine.invalid"), HTTPClient: e.Client(),
+		Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+	})
+	out := must(api.ValidateTemplate(t.Context(), &cloudformation.ValidateTemplateInput{TemplateURL: new("https://b.s3.amazonaws.com/t.yaml?versionId=7")}))
+	if *out.Description != "at 7" {
+		t.Errorf("read the template %s", *out.Description)
 	}
 }
 

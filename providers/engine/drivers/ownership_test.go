@@ -87,7 +87,7 @@ Resources:
 		s.wantFailure("AvailabilityZone, Encrypted, KmsKeyId and SnapshotId cannot change")
 		s.delete(providers.DeleteFailed)
 		s.wantFailure("S3 DeleteBucket: BucketNotEmpty")
-		if got := string(must(driver.Object(t.Context(), region, bucket, "file"))); got != "precious" {
+		if got := string(must(driver.Object(t.Context(), region, bucket, "file", ""))); got != "precious" {
 			t.Errorf("the object holds %q", got)
 		}
 		wantValues(t, "ec2 DescribeSnapshots Filter.1.Name=volume-id&Filter.1.Value.1="+disk, "volumeId", disk)

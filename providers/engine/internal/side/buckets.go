@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kloi/kloi/providers/engine/internal/store"
 	"github.com/kloi/kloi/providers/engine/internal/wire"
@@ -16,11 +17,14 @@ const maxKeysPerPage = 1000
 
 func findS3(c *wire.Call) (Action, bool) {
 	bucket, key := address(c)
-	// Any other field names a feature, such as ?acl or ?uploads, that is not here.
-	plain := !slices.ContainsFunc(c.Form.Names(), func(name string) bool { return name != "x-id" }) &&
-		c.Request.Header.Get("X-Amz-Copy-Source") == ""
+	// Any other field names a feature, such as ?acl, that is not here.
+	plain := !slices.ContainsFunc(c.Form.Names(), func(name string) bool { return name != "x-id" })
 	switch method := c.Request.Method; {
-	case bucket == "":
+	case bucket == "" && method == http.MethodGet && plain:
+		return Action{"ListBuckets", false, Services.listBuckets}, true
+	case bucket == "" || c.Request.Header.Get("X-Amz-Copy-Source") != "":
+	case key != "" && (c.Form.Has("uploads") || c.Form.Has("uploadId")):
+		return findMultipart(c)
 	case key == "" && method == http.MethodGet && c.Form.Has("location"):
 		return Action{"GetBucketLocation", false, Services.bucketLocation}, true
 	case key == "" && method == http.MethodGet && c.Form.Get("list-type") == "2":
@@ -50,19 +54,24 @@ func address(c *wire.Call) (bucket, key string) {
 	return bucket, key
 }
 
-// Locate finds the bucket and key in an S3 object's address. A host that is not
+// Locate finds the bucket, key and version in an S3 object's address. A host that is not
 // S3's is taken to serve S3 in path style; it is never contacted.
-func Locate(address string) (bucket, key string, ok bool) {
+func Locate(address string) (bucket, key, version string, ok bool) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" {
-		return "", "", false
+		return "", "", "", false
 	}
-	host, key := u.Hostname(), strings.TrimPrefix(u.Path, "/")
+	host, key, version := u.Hostname(), strings.TrimPrefix(u.Path, "/"), u.Query().Get("versionId")
 	if at := max(strings.LastIndex(host, ".s3."), strings.LastIndex(host, ".s3-")); at > 0 {
-		return host[:at], key, key != ""
+		return host[:at], key, version, key != ""
 	}
 	bucket, key, _ = strings.Cut(key, "/")
-	return bucket, key, key != ""
+	return bucket, key, version, key != ""
+}
+
+type bucket struct {
+	wire.Scope
+	Created time.Time
 }
 
 // Bucket returns the owner and region of a bucket that is really stored.
@@ -73,7 +82,7 @@ func (s Services) Bucket(name string) (owner wire.Scope, ok bool) {
 
 // MakeBucket stores a bucket.
 func (s Services) MakeBucket(name string, owner wire.Scope) {
-	s.Tx.Put(store.Key("bucket", name), owner)
+	s.Tx.Put(store.Key("bucket", name), bucket{owner, s.Now})
 }
 
 // RemoveBucket deletes a bucket that is empty, or that stands in for a real one.
@@ -84,6 +93,7 @@ func (s Services) RemoveBucket(name string) error {
 		}
 		s.removeObject(name, key)
 	}
+	s.dropUpload(store.Key("upload", name, ""))
 	s.Tx.Delete(store.Key("bucket", name))
 	return nil
 }
@@ -113,10 +123,28 @@ func (s Services) createBucket(c *wire.Call) (any, error) {
 	}
 	configuration := struct{ LocationConstraint string }{c.Region}
 	if len(c.Body) > 0 && (xml.Unmarshal(c.Body, &configuration) != nil || !wire.IsName(configuration.LocationConstraint)) {
-		return nil, wire.Errorf(http.StatusBadRequest, "MalformedXML", "The XML you provided was not well-formed or did not validate against our published schema")
+		return nil, malformedXML()
 	}
 	s.MakeBucket(name, wire.Scope{Account: c.Account, Region: configuration.LocationConstraint})
 	return wire.Raw{Header: http.Header{"Location": {"/" + name}}}, nil
+}
+
+func (s Services) listBuckets(c *wire.Call) (any, error) {
+	type listed struct {
+		Name         string
+		CreationDate wire.Time
+	}
+	var result struct {
+		XMLName xml.Name `xml:"ListAllMyBucketsResult"`
+		Buckets []listed `xml:"Buckets>Bucket"`
+	}
+	for name := range s.Tx.Keys(store.Key("bucket", ""), "") {
+		var found bucket
+		if s.Tx.Get(store.Key("bucket", name), &found) && found.Account == c.Account {
+			result.Buckets = append(result.Buckets, listed{name, wire.Time(found.Created)})
+		}
+	}
+	return result, nil
 }
 
 func (s Services) headBucket(c *wire.Call) (any, error) {

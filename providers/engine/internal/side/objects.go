@@ -5,6 +5,7 @@ import (
 	"crypto/md5"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httputil"
 	"strconv"
@@ -21,6 +22,8 @@ type object struct {
 	ETag     string
 	Size     int
 	Modified time.Time
+	// Metadata holds its x-amz-meta- headers.
+	Metadata http.Header `json:",omitempty"`
 }
 
 func (s Services) object(bucket, key string) (found object, ok bool) {
@@ -40,6 +43,14 @@ func (s Services) removeObject(bucket, key string) {
 
 func noSuchKey() error {
 	return wire.Errorf(http.StatusNotFound, "NoSuchKey", "The specified key does not exist.")
+}
+
+func keyTooLong() error {
+	return wire.Errorf(http.StatusBadRequest, "KeyTooLongError", "Your key is too long")
+}
+
+func malformedXML() error {
+	return wire.Errorf(http.StatusBadRequest, "MalformedXML", "The XML you provided was not well-formed or did not validate against our published schema")
 }
 
 func preconditionFailed() error {
@@ -66,31 +77,59 @@ func (s Services) target(c *wire.Call) (found object, exists bool, err error) {
 }
 
 func (s Services) putObject(c *wire.Call) (any, error) {
+	content, err := contentOf(c)
+	if err != nil {
+		return nil, err
+	}
+	etag, err := s.storeObject(c, content, metadataOf(c))
+	return wire.Raw{Header: http.Header{"Etag": {etag}}}, err
+}
+
+func contentOf(c *wire.Call) ([]byte, error) {
+	if !strings.HasPrefix(c.Request.Header.Get("X-Amz-Content-Sha256"), "STREAMING-") {
+		return c.Body, nil
+	}
+	content, err := io.ReadAll(httputil.NewChunkedReader(bytes.NewReader(c.Body)))
+	if err != nil {
+		return nil, wire.Errorf(http.StatusBadRequest, "IncompleteBody", "The request's chunks are not well-formed.")
+	}
+	return content, nil
+}
+
+// metadataOf gives the names in lower case, as S3 sends them back.
+func metadataOf(c *wire.Call) http.Header {
+	metadata := http.Header{}
+	for name, values := range c.Request.Header {
+		if name = strings.ToLower(name); strings.HasPrefix(name, "x-amz-meta-") {
+			metadata[name] = values
+		}
+	}
+	return metadata
+}
+
+func etagOf(content []byte) string { return fmt.Sprintf(`"%x"`, md5.Sum(content)) }
+
+// storeObject writes the object that a call names, if the call's conditions hold.
+func (s Services) storeObject(c *wire.Call, content []byte, metadata http.Header) (etag string, err error) {
 	bucket, key := address(c)
 	header := c.Request.Header
 	match, noneMatch := header.Get("If-Match"), header.Get("If-None-Match")
 	if match == "*" || noneMatch != "" && (noneMatch != "*" || match != "") {
-		return nil, wire.Errorf(http.StatusNotImplemented, "NotImplemented", "A header you provided implies functionality that is not implemented")
+		return "", wire.Errorf(http.StatusNotImplemented, "NotImplemented", "A header you provided implies functionality that is not implemented")
 	}
 	if len(key) > maxKeyBytes {
-		return nil, wire.Errorf(http.StatusBadRequest, "KeyTooLongError", "Your key is too long")
+		return "", keyTooLong()
 	}
 	_, exists, err := s.target(c)
 	if err != nil {
-		return nil, err
+		return "", err
 	} else if exists && noneMatch != "" {
-		return nil, preconditionFailed()
+		return "", preconditionFailed()
 	}
-	content := c.Body
-	if strings.HasPrefix(header.Get("X-Amz-Content-Sha256"), "STREAMING-") {
-		if content, err = io.ReadAll(httputil.NewChunkedReader(bytes.NewReader(content))); err != nil {
-			return nil, wire.Errorf(http.StatusBadRequest, "IncompleteBody", "The request's chunks are not well-formed.")
-		}
-	}
-	stored := object{fmt.Sprintf(`"%x"`, md5.Sum(content)), len(content), s.Now}
+	stored := object{etagOf(content), len(content), s.Now, metadata}
 	s.Tx.Put(store.Key("object", bucket, key), stored)
 	s.Tx.PutBytes(store.Key("content", bucket, key), content)
-	return wire.Raw{Header: http.Header{"Etag": {stored.ETag}}}, nil
+	return stored.ETag, nil
 }
 
 func (s Services) getObject(c *wire.Call) (any, error) {
@@ -103,13 +142,21 @@ func (s Services) getObject(c *wire.Call) (any, error) {
 	reply := wire.Raw{Header: http.Header{
 		"Etag": {found.ETag}, "Last-Modified": {found.Modified.Format(http.TimeFormat)}, "Content-Type": {"binary/octet-stream"},
 	}}
+	maps.Copy(reply.Header, found.Metadata)
 	switch {
 	case found.matches(c.Request.Header.Get("If-None-Match")):
 		reply.Status = http.StatusNotModified
 	case c.Request.Method == http.MethodHead:
 		reply.Header.Set("Content-Length", strconv.Itoa(found.Size))
 	case c.Request.Header.Get("Range") != "":
-		return nil, wire.Errorf(http.StatusNotImplemented, "NotImplemented", "The engine does not serve ranges of an object.")
+		first, last := 0, found.Size-1
+		// "bytes=5-" runs to the end.
+		if read, _ := fmt.Sscanf(c.Request.Header.Get("Range"), "bytes=%d-%d", &first, &last); read == 0 || first < 0 || first > min(last, found.Size-1) {
+			return nil, wire.Errorf(http.StatusRequestedRangeNotSatisfiable, "InvalidRange", "The requested range is not satisfiable")
+		}
+		content := s.Content(address(c))
+		reply.Status, reply.Body = http.StatusPartialContent, content[min(first, len(content)):min(last, len(content)-1)+1]
+		reply.Header.Set("Content-Range", fmt.Sprintf("bytes %d-%d/%d", first, first+len(reply.Body)-1, found.Size))
 	default:
 		reply.Body = s.Content(address(c))
 	}

@@ -182,8 +182,7 @@ func (d *DB) open(writable bool) (db *bbolt.DB, err error) {
 		wait = exclusiveWait
 	}
 	db, err = bbolt.Open(d.path, 0o600, &bbolt.Options{
-		ReadOnly: !writable, Timeout: wait, FreelistType: bbolt.FreelistMapType,
-		NoSync: !d.options.Sync, NoGrowSync: !d.options.Sync,
+		ReadOnly: !writable, Timeout: wait, NoSync: !d.options.Sync, NoGrowSync: !d.options.Sync,
 	})
 	if _, system := errors.AsType[*fs.PathError](err); err != nil && !system && !errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, damaged(d.path, err)

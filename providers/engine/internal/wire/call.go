@@ -25,8 +25,8 @@ const (
 	// maxRequestBytes leaves room for an escaped template that is far too big,
 	// so that it gets AWS's own refusal.
 	maxRequestBytes = 8 << 20
-	// maxObjectBytes is above the largest Lambda archive.
-	maxObjectBytes = 256 << 20
+	// MaxObjectBytes is above the largest Lambda archive.
+	MaxObjectBytes = 256 << 20
 )
 
 // Scope is an account and a region.
@@ -63,7 +63,7 @@ func Decode(r *http.Request, keys Keys) (*Call, error) {
 	}
 	limit := int64(maxRequestBytes)
 	if c.Service == S3 {
-		limit = maxObjectBytes
+		limit = MaxObjectBytes
 	}
 	if c.Body, err = ReadBody(r, limit); err != nil {
 		return c, err

@@ -159,5 +159,8 @@ func (c *Call) namespace() string {
 
 // Unsupported is the error for an action that the engine does not have.
 func (c *Call) Unsupported() error {
+	if c.Service == S3 { // its requests name no action
+		return Errorf(http.StatusNotImplemented, "NotImplemented", "The engine's S3 holds only plain objects, and does not support this call.")
+	}
 	return Errorf(http.StatusBadRequest, "InvalidAction", "The engine does not support %s:%s.", c.Service, c.Action)
 }
