@@ -27,6 +27,8 @@ type Options struct {
 	Vars map[string]string
 	// Params and Values override the parameters and values of single stacks.
 	Params, Values []Override
+	// Named are the ids that the user asked for. One that is defined but not added gets a warning.
+	Named []string
 	// Print receives what the config prints. It may be nil.
 	Print func(line string)
 }
@@ -78,11 +80,23 @@ func Load(ctx context.Context, options Options) (*Config, error) {
 	if err := run.problems.err(); err != nil {
 		return nil, err
 	}
-	if ignored := slices.IndexFunc(run.drafts, func(d *draft) bool { return !d.added }); ignored >= 0 &&
-		!slices.ContainsFunc(stacks, func(d *stack.Definition) bool { return !d.External }) {
-		slog.WarnContext(ctx, fmt.Sprintf("%s: the config defines stacks but adds none; pass each to stacks.add", run.drafts[ignored].at))
-	}
+	run.warnOfUnadded(stacks)
 	return &Config{Stacks: stacks, State: run.state, Location: location}, nil
+}
+
+// warnOfUnadded speaks only where leaving a stack out is unlikely to be meant.
+func (e *evaluation) warnOfUnadded(stacks []*stack.Definition) {
+	addsAny := slices.ContainsFunc(stacks, func(d *stack.Definition) bool { return !d.External })
+	for _, d := range e.drafts {
+		switch id := cmp.Or(d.ID, d.Name); {
+		case d.added:
+		case !addsAny:
+			slog.WarnContext(e.ctx, fmt.Sprintf("%s: the config defines stacks but adds none; pass each to stacks.add", d.at))
+			return
+		case slices.Contains(e.options.Named, id) && !slices.ContainsFunc(stacks, func(d *stack.Definition) bool { return d.ID == id }):
+			slog.WarnContext(e.ctx, fmt.Sprintf("%s: the stack %q is defined but not added; to have kloi manage it, pass it to stacks.add", d.at, id))
+		}
+	}
 }
 
 func isTemplate(text string) bool {

@@ -64,6 +64,9 @@ func (d *draft) Attr(name string) (starlark.Value, error) {
 	case "output":
 		return builtin("output", declaring(d.output)), nil
 	}
+	if name[0] >= 'A' && name[0] <= 'Z' {
+		return nil, fmt.Errorf("a stack has no .%s; for an output, write .output(%[1]q)", name)
+	}
 	return nil, nil
 }
 

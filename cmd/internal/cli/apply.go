@@ -14,7 +14,7 @@ import (
 type applyCommand struct {
 	stackNames
 	selectionFlags
-	Plan string `placeholder:"FILE" help:"Carry out a saved plan, if nothing has moved since."`
+	Plan string `placeholder:"FILE" help:"Carry out a saved plan, if it still holds."`
 	runFlags
 }
 

@@ -17,7 +17,7 @@ type regionFlag struct {
 }
 
 type cleanupCommand struct {
-	Pattern string `arg:"" name:"regex" help:"Matched anywhere in a stack's name; anchor it with ^ and $."`
+	Pattern string `arg:"" name:"regex" help:"Found anywhere in a stack's name; anchor with ^ and $."`
 	regionFlag
 	OlderThan duration `placeholder:"TIME" help:"Only stacks at least this old, such as 12h or 7d."`
 	Limit     int      `placeholder:"N" help:"Delete at most N stacks."`
@@ -45,6 +45,9 @@ func (c *cleanupCommand) run(s *session) error {
 	p, err := s.open(c.Poll)
 	if err != nil {
 		return err
+	}
+	if c.Region == "" {
+		s.view.Notice("Looking in the default region only; --region names another.")
 	}
 	sweep := project.Sweep{Pattern: c.Pattern, Region: c.Region, OlderThan: time.Duration(c.OlderThan), Limit: c.Limit, DryRun: c.DryRun}
 	shown := view.PlanOptions{Destroy: true, Cleanup: c.Pattern}

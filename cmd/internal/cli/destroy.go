@@ -14,7 +14,7 @@ import (
 type removalFlags struct {
 	WithDependents bool     `aliases:"with-dependants" help:"Add the stacks that need the named ones."`
 	Retain         []string `sep:"none" placeholder:"STACK.Resource" help:"Leave behind a resource that could not be deleted."`
-	FromState      bool     `help:"Take the named stacks from state, without running the config."`
+	FromState      bool     `help:"Take the named stacks from state, not the config."`
 }
 
 func (f removalFlags) of(stacks []string) project.Removal {

@@ -16,7 +16,7 @@ type grammar struct {
 	Plan        planCommand        `cmd:"" help:"Show what apply would do."`
 	Apply       applyCommand       `cmd:"" aliases:"a" changes:"" help:"Create or update stacks, in dependency order."`
 	Destroy     destroyCommand     `cmd:"" changes:"" help:"Delete stacks, dependants first; with no names, all of them."`
-	Delete      deleteCommand      `cmd:"" aliases:"d" changes:"" help:"Delete stacks, dependants first; with no names, pick them from a list."`
+	Delete      deleteCommand      `cmd:"" aliases:"d" changes:"" help:"Delete stacks, dependants first; with no names, from a list."`
 	Status      statusCommand      `cmd:"" help:"Show each stack's status, age, last failure and drift."`
 	Output      outputCommand      `cmd:"" help:"Print a stack's outputs, or one bare value."`
 	Show        showCommand        `cmd:"" help:"Print a stack's rendered template."`
@@ -33,13 +33,13 @@ type grammar struct {
 }
 
 type sharedFlags struct {
-	Config      string      `short:"c" placeholder:"FILE" help:"The config, a file or a URL (config.star). KLOI_CONFIG wins over it."`
-	Local       bool        `help:"Rehearse on the built-in engine, with simulated resources and no AWS."`
+	Config      string      `short:"c" placeholder:"FILE" help:"A file or a URL (config.star). KLOI_CONFIG wins."`
+	Local       bool        `help:"Rehearse with simulated resources and no AWS."`
 	Workspace   string      `short:"w" placeholder:"NAME" help:"Set kloi.workspace, and keep a separate state for it."`
 	Var         []string    `sep:"none" placeholder:"NAME=VALUE" help:"Give kloi.var(NAME) a value."`
 	Param       []string    `sep:"none" placeholder:"STACK.Key=VALUE" help:"Override one parameter of a stack."`
 	Value       []string    `sep:"none" placeholder:"STACK.key=VALUE" help:"Override one template value of a stack."`
-	State       string      `placeholder:"URL" help:"Keep state at s3://bucket/prefix, whatever the config says."`
+	State       string      `placeholder:"URL" help:"Keep state at s3://bucket/prefix, over the config."`
 	LockTimeout duration    `placeholder:"TIME" help:"Wait this long for another run's lock, such as 10m."`
 	Format      view.Format `placeholder:"FORMAT" help:"Print the result as text, json or markdown."`
 

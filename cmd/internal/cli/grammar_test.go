@@ -27,7 +27,7 @@ func TestHelpFitsAScreen(t *testing.T) {
 			t.Errorf("%s: %d lines", name, len(lines))
 		}
 		for _, line := range lines {
-			if len(line) > 100 {
+			if len(line) > 80 {
 				t.Errorf("%s: %d columns: %s", name, len(line), line)
 			}
 		}

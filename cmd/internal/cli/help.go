@@ -2,15 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
 )
 
-const (
-	flagsTopic = "flags"
-)
+const flagsTopic = "flags"
 
 type helpCommand struct {
 	Topic string `arg:"" optional:"" name:"command"`
@@ -51,10 +50,17 @@ func help(root, node *kong.Node) string {
 		}
 	}
 	if len(shared) > 0 {
-		parts = append(parts, "Shared flags, which `kloi help flags` explains:\n  "+strings.Join(shared, " ")+"\n")
+		parts = append(parts, "Shared flags, which `kloi help flags` explains:\n"+inRows(shared))
 	}
 	parts = append(parts, "Example: "+strings.Join(commandOf(node).examples(), "\n         ")+"\n")
 	return strings.Join(parts, "\n")
+}
+
+func inRows(flags []string) (text string) {
+	for row := range slices.Chunk(flags, 6) {
+		text += "  " + strings.Join(row, " ") + "\n"
+	}
+	return text
 }
 
 func overview(root *kong.Node) string {

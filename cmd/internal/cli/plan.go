@@ -27,9 +27,9 @@ func (n stackNames) checkNames() error {
 // selectionFlags say what a plan or an apply covers beyond the named stacks.
 type selectionFlags struct {
 	WithDeps      bool     `help:"Add the stacks that the named ones need."`
-	Prune         []string `sep:"none" placeholder:"GLOB" complete:"stack" help:"Delete these orphans: stacks that have left the config."`
-	Adopt         []string `sep:"none" placeholder:"STACK" complete:"stack" help:"Take over a live stack that does not look like this one."`
-	AllowDataLoss []string `sep:"none" placeholder:"STACK.Resource" help:"Let a resource that holds data be replaced or removed."`
+	Prune         []string `sep:"none" placeholder:"GLOB" complete:"stack" help:"Delete stacks that have left the config."`
+	Adopt         []string `sep:"none" placeholder:"STACK" complete:"stack" help:"Take over a live stack that looks foreign."`
+	AllowDataLoss []string `sep:"none" placeholder:"STACK.Resource" help:"Let this resource and its data go."`
 	Resubmit      bool     `help:"Send unchanged stacks to CloudFormation too."`
 	Diff          bool     `help:"Show the diff of each template's text too."`
 }
@@ -53,10 +53,10 @@ type planCommand struct {
 	stackNames
 	selectionFlags
 	NoRefresh        bool   `help:"Answer from state alone, with no network."`
-	Verify           bool   `help:"Ask AWS for change sets too, and show its verdict."`
+	Verify           bool   `help:"Show AWS's verdict too, from change sets."`
 	Out              string `short:"o" placeholder:"FILE" help:"Save the plan, for apply --plan."`
 	DetailedExitcode bool   `help:"Exit 2 if changes are pending."`
-	Destroy          bool   `help:"Show what destroy would do; takes its flags too."`
+	Destroy          bool   `help:"Plan a destroy; takes its flags too."`
 
 	WithDependents bool     `hidden:"" aliases:"with-dependants"`
 	Retain         []string `hidden:"" sep:"none" placeholder:"STACK.Resource"`

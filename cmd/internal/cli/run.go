@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -12,16 +13,19 @@ import (
 	"github.com/kloi/kloi/runtime/project"
 )
 
+// runGCPercent spends idle processor time on memory: a run mostly waits for AWS.
+const runGCPercent = 40
+
 type pollFlag struct {
-	Poll duration `placeholder:"TIME" help:"Read status at this fixed interval, such as 5s."`
+	Poll duration `placeholder:"TIME" help:"Read status at a fixed interval, such as 5s."`
 }
 
 // runFlags say how a plan is carried out.
 type runFlags struct {
 	Yes      bool `short:"y" help:"Go ahead without asking."`
 	Parallel int  `placeholder:"N" help:"Work on at most N stacks at once."`
-	Layered  bool `help:"Make each layer wait for the whole one before."`
-	NoWait   bool `help:"Do not wait for stacks that nothing has to follow."`
+	Layered  bool `help:"Finish each layer before starting the next."`
+	NoWait   bool `help:"Do not wait for stacks that nothing follows."`
 	pollFlag
 }
 
@@ -36,6 +40,9 @@ func (s *session) carryOut(flags runFlags, shown view.PlanOptions, approve appro
 		Show: func(plan *planner.Plan) {
 			s.view.Plan(plan, shown)
 			blocked = blockedError(plan)
+			if plan.Pending() && s.getenv("GOGC") == "" {
+				debug.SetGCPercent(runGCPercent)
+			}
 		},
 		OnEvent:  progress.Event,
 		Parallel: flags.Parallel, Layered: flags.Layered, NoWait: flags.NoWait,

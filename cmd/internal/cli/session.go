@@ -75,7 +75,7 @@ func (s *session) open(poll duration) (*project.Project, error) {
 	}
 	options := s.line.projectOptions(s.getenv)
 	options.Poll = time.Duration(poll)
-	options.Config.Print = s.view.Notice
+	options.Config.Print, options.Config.Named = s.view.Notice, s.line.arguments
 	options.MFA = s.askMFA
 	p, err := project.Open(options)
 	if err != nil {

@@ -27,7 +27,7 @@ func (c *initCommand) run(s *session) error {
 type copyCommand struct {
 	Names []string `arg:"" name:"name" help:"The name of a live stack, or a glob."`
 	regionFlag
-	Dir string `placeholder:"DIR" help:"The folder to write in, if not this one. No file is overwritten."`
+	Dir string `placeholder:"DIR" help:"Write here, not in this folder. No file is overwritten."`
 }
 
 func (*copyCommand) examples() []string {
