@@ -108,7 +108,7 @@ func (d *draft) noteDoubts() {
 	sameText := d.template.SameDocument(d.deployed.template)
 	if !sameText || len(d.plan.Parameters) > 0 || d.diff.Changed() || len(d.plan.Reasons) > 0 {
 		d.opaque = true
-		d.doubt("only AWS can expand the transform %s", list(slices.Compact(macros)))
+		d.doubt("only AWS can expand %s", list(slices.Compact(macros)))
 	}
 }
 

@@ -204,6 +204,7 @@ func (d *draft) prepare(ctx context.Context) error {
 		plan.Resources = append(plan.Resources, newResource(change))
 		d.checkResource(change)
 	}
+	d.checkRenames()
 	if plan.Action != Unchanged {
 		plan.Hooks = hooksAt(hooks, stack.BeforeApply, stack.AfterApply)
 	} else if d.n.record.OwesHook {

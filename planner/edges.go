@@ -133,14 +133,17 @@ func (p *Planner) inferEdges(nodes []*node) *inference {
 		}
 	}
 	for _, n := range nodes {
-		if d := n.draft.Load(); d.evaluated != nil {
-			for _, link := range d.evaluated.Links {
-				if !d.suppliesItself(link) {
-					found.follow(n, link)
-				}
-			}
-			for _, name := range d.ssmReads {
-				found.connect(n, supply{ssmSupply, n.place(), name}, yielding, "it reads SSM parameter "+name)
+		d := n.draft.Load()
+		// Even a draft that failed: an SSM value that is about to change may be why.
+		for _, name := range d.ssmReads {
+			found.connect(n, supply{ssmSupply, n.place(), name}, yielding, "it reads SSM parameter "+name)
+		}
+		if d.evaluated == nil {
+			continue
+		}
+		for _, link := range d.evaluated.Links {
+			if !d.suppliesItself(link) {
+				found.follow(n, link)
 			}
 		}
 	}

@@ -92,7 +92,7 @@ func (n *node) drops(export string) bool {
 	if !n.selected || d == nil {
 		return n.selected
 	}
-	return d.err == nil && !hasOpaqueChild(d.evaluated) && !slices.ContainsFunc(d.evaluated.Links, func(link template.Link) bool {
+	return d.err == nil && d.plan.Work.Send && !hasOpaqueChild(d.evaluated) && !slices.ContainsFunc(d.evaluated.Links, func(link template.Link) bool {
 		return link.Kind == template.ImportSymbol && link.Name.CouldBe(export)
 	})
 }

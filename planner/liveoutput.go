@@ -65,14 +65,22 @@ func (p *Planner) repair(ctx context.Context, n *node, live *liveStack, key stri
 	}
 	damaged := fmt.Errorf("output %s of %s: %w; if it is not ASCII, pass that text on through the config", key, n.id, ErrDamaged)
 
-	if trusted && !output.Value.Absent() && holdsNonASCII(truth, output.Value) {
-		written := throughChildren(truth, output.Value)
-		if text, known := p.withPhysicalIDs(ctx, n, live, written).Text(); known && template.Mask(text) == got {
-			return template.String(text), nil
+	if output.Value.Absent() {
+		if hasOnlyRealMark(got) {
+			return template.String(got), nil
 		}
 		return template.String(got), damaged
 	}
-	if trusted && !output.Value.Absent() && !holdsForeignText(truth, output.Value) || hasOnlyRealMark(got) {
+	written := throughChildren(truth, output.Value)
+	if holdsNonASCII(truth, written) {
+		// In a template that was read back, only a "?" can be damage.
+		text, known := p.withPhysicalIDs(ctx, n, live, written).Text()
+		if known && template.Mask(text) == got && (trusted || !strings.Contains(text, "?")) {
+			return template.String(text), nil
+		}
+	}
+	allWritten := trusted && strings.Count(written.Written(), "?") == strings.Count(got, "?") && !nonASCII(written)
+	if allWritten || !holdsNonASCII(truth, written) && (trusted && !holdsForeignText(truth, written) || hasOnlyRealMark(got)) {
 		return template.String(got), nil
 	}
 	return template.String(got), damaged

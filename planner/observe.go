@@ -172,15 +172,16 @@ func (p *Planner) stillLatest(ctx context.Context, n *node, seen Sighting) bool 
 }
 
 // Outputs returns a stack's outputs as they are now, by key, for its hooks and
-// its result. Secret and damaged ones are nil.
+// its result. Secret ones are nil, and damaged ones are left out.
 func (p *Planner) Outputs(ctx context.Context, id string) map[string]*string {
 	n := p.nodes[id]
 	outputs := map[string]*string{}
 	if live := n.live.Load(); live != nil {
 		for key := range live.Outputs {
-			outputs[key] = nil
-			if value, err := p.liveOutput(ctx, n, live, key); err == nil && !value.Secret() {
-				text, _ := value.Text()
+			value, err := p.liveOutput(ctx, n, live, key)
+			if text, _ := value.Text(); value.Secret() {
+				outputs[key] = nil
+			} else if err == nil {
 				outputs[key] = &text
 			}
 		}

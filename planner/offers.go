@@ -110,7 +110,7 @@ func (d *draft) offerOutput(ctx context.Context, prefix string, output template.
 
 // weighOutput sets what an output will be against the deployed one that the change names.
 func (d *draft) weighOutput(ctx context.Context, output template.Output, change template.OutputChange) *offer {
-	doubtful := d.opaque && !output.Value.Known() || d.diff.Masked && holdsNonASCII(d.evaluated, output.Value)
+	doubtful := d.opaque && !output.Value.Known() || d.diff.Masked && restsOnNonASCII(d.evaluated, output.Value)
 	if d.matchesLive != nil || change.Same && !doubtful {
 		return &offer{same: true}
 	}
@@ -154,10 +154,10 @@ func (d *draft) compute(ctx context.Context, value template.Value) template.Valu
 func (d *draft) seal(value template.Value, name string) template.Value {
 	unknown := pending(d.n.id + "." + name)
 	sealed, err := value.Resolve(func(template.Symbol) (template.Value, bool) { return unknown, true })
-	if _, scalar := sealed.Text(); err != nil || sealed.Known() && !scalar || sealed.Absent() {
+	if _, scalar := sealed.Text(); err != nil || sealed.Known() && !scalar || sealed.Absent() || sealed.Secret() && !value.Reveals() {
 		sealed = unknown
 	}
-	if value.Secret() {
+	if value.Reveals() {
 		return sealed.AsSecret()
 	}
 	return sealed

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/kloi/kloi/graph"
 )
@@ -66,6 +67,9 @@ func (p *Planner) prepareApply(ctx context.Context, selection Selection) ([]*nod
 	for _, n := range selected {
 		n.selected = true
 	}
+	var parsing sync.WaitGroup
+	defer parsing.Wait()
+	parsing.Go(func() { p.parseRemembered(ctx, drafted) })
 	if err := p.refreshWithOrphans(ctx, read, selected); err != nil {
 		return nil, err
 	}
@@ -133,4 +137,18 @@ func (p *Planner) unselected(drafted []*node) []Note {
 		}
 	}
 	return notes
+}
+
+// parseRemembered uses the wait for the listing to parse the templates that it
+// will most likely confirm.
+func (p *Planner) parseRemembered(ctx context.Context, nodes []*node) {
+	wanted := map[string]bool{}
+	for _, n := range nodes {
+		wanted[n.id] = true
+	}
+	for _, record := range p.Records {
+		if wanted[record.ID] && record.Deployment != nil && ctx.Err() == nil {
+			_, _ = p.parse(record.Deployment.Template) // its error is kept for whoever needs the template
+		}
+	}
 }

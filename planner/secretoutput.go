@@ -33,7 +33,7 @@ func (p *Planner) relaysSecret(ctx context.Context, n *node, live *liveStack, ke
 		return hasHidden(live)
 	}
 	return reaches(d.evaluated, output.Value, func(value template.Value) bool {
-		return value.Secret() || hops > 0 && slices.ContainsFunc(value.Symbols(), func(symbol template.Symbol) bool {
+		return value.Reveals() || hops > 0 && slices.ContainsFunc(value.Symbols(), func(symbol template.Symbol) bool {
 			return p.suppliesSecret(ctx, n, symbol, hops-1)
 		})
 	})

@@ -84,7 +84,7 @@ func echoed(resource *template.Resource, attribute string) []template.Value {
 }
 
 func holdsSecret(root *template.Evaluated, value template.Value) bool {
-	return reaches(root, value, template.Value.Secret)
+	return reaches(root, value, template.Value.Reveals)
 }
 
 // holdsForeignText reports whether a value takes text from another stack, or from SSM.
@@ -96,16 +96,22 @@ func holdsForeignText(root *template.Evaluated, value template.Value) bool {
 	})
 }
 
-// holdsNonASCII reports whether such text may be in a value. What a custom
-// resource makes of its properties cannot be told, so all of them count.
-func holdsNonASCII(root *template.Evaluated, value template.Value) bool {
-	nonASCII := func(v template.Value) bool {
-		text, known := v.Text()
-		if !known {
-			text = v.String()
-		}
-		return template.Mask(text) != text
+func nonASCII(value template.Value) bool {
+	text, known := value.Text()
+	if !known {
+		text = value.String()
 	}
+	return template.Mask(text) != text
+}
+
+// holdsNonASCII reports whether such text may be in a value.
+func holdsNonASCII(root *template.Evaluated, value template.Value) bool {
+	return reaches(root, value, nonASCII)
+}
+
+// restsOnNonASCII reports whether an edit to such text could move a value, by
+// replacing a resource that it names.
+func restsOnNonASCII(root *template.Evaluated, value template.Value) bool {
 	return reaches(root, value, func(v template.Value) bool {
 		return nonASCII(v) || slices.ContainsFunc(v.Symbols(), func(symbol template.Symbol) bool {
 			resource := resourceOf(root, symbol)

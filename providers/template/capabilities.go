@@ -19,7 +19,7 @@ func (t *Template) Capabilities() []string {
 	} else if iam {
 		needed = append(needed, capabilityIAM)
 	}
-	if t.extended || t.lenient() {
+	if t.extended || slices.ContainsFunc(t.macros, func(name string) bool { return !isModule(name) }) {
 		needed = append(needed, capabilityAutoExpand)
 	}
 	return needed

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,6 +18,15 @@ func (v Value) String() string {
 		return escapeControls(string(v.appendJSON(nil, Value.shownJSON)))
 	}
 	return escapeControls(v.shown())
+}
+
+// Reveals reports whether a secret's text can be part of the value. Unlike
+// Secret, it does not count a secret that only decides an Fn::If.
+func (v Value) Reveals() bool {
+	if !v.Secret() || v.has(secret) {
+		return v.Secret()
+	}
+	return len(v.items) == 0 || slices.ContainsFunc(v.items[choose(v.calls(fnIf), 1, 0):], Value.Reveals)
 }
 
 // Written is String with a scalar's line breaks left in, to be shown line by line.

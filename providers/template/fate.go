@@ -138,12 +138,25 @@ func (c *comparer) keeps(f *fate, attribute string) bool {
 		}
 	}
 	if !f.change.replaces() {
-		return schema.StableBetween(attribute, f.before.Properties, f.after.Properties)
+		return f.change.onlyTags() && attribute != "" && !countsEdits(attribute) || schema.StableBetween(attribute, f.before.Properties, f.after.Properties)
 	}
 	// What is built from a name that stays is the same, whether or not a replacement is tried.
 	byName := strings.HasSuffix(schema.ARN, "${"+schema.NameProperty+"}") && strings.Count(schema.ARN, "${") <= 4
 	ownARN := attribute == "Arn" || strings.HasSuffix(property, "Arn") && property == schema.RefIdentifier
 	return f.change.FixedName != "" && byName && ownARN && schema.Stable(attribute)
+}
+
+func (change ResourceChange) onlyTags() bool {
+	return !slices.ContainsFunc(change.Properties, func(p PropertyChange) bool {
+		return p.Path != "Tags" && !strings.HasPrefix(p.Path, "Tags[") && !strings.HasPrefix(p.Path, "Tags.")
+	})
+}
+
+// countsEdits reports whether an attribute may move with any edit, even of a tag.
+func countsEdits(attribute string) bool {
+	attribute = strings.ToLower(attribute)
+	return slices.ContainsFunc([]string{"version", "revision", "etag", "modif", "update", "tags"},
+		func(word string) bool { return strings.Contains(attribute, word) })
 }
 
 func (change ResourceChange) replaces() bool {

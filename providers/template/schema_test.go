@@ -41,7 +41,7 @@ func TestLookupFindsEveryLineOfBothFiles(t *testing.T) {
 			}
 		}
 	}
-	for _, name := range []string{"", "#", "AWS::S3::Bucke", "AWS::S3::Bucket stable", "Custom::Thing", "AWS::Serverless::Function", "A::A::A", "Z::Z::Z"} {
+	for _, name := range []string{"", "#", "AWS::S3::Bucke", "AWS::S3::Bucket stable", "Custom::Thing", "AWS::Serverless::Connector", "A::A::A", "Z::Z::Z"} {
 		if _, found := template.Lookup(name); found {
 			t.Errorf("%q is found", name)
 		}

@@ -77,6 +77,13 @@ func (t *Template) findMacros() {
 		t.Transforms = append(t.Transforms, macroName(transform))
 		note(macroName(transform))
 	}
+	if resources := t.Root.Get("Resources"); resources != nil {
+		for _, resource := range resources.Fields {
+			if kind := resource.Value.Get("Type"); kind != nil && isModule(kind.Text) {
+				note(kind.Text)
+			}
+		}
+	}
 	t.Root.walk(func(field NodeField) {
 		if field.Key == transformKey {
 			for _, transform := range field.Value.members() {
@@ -97,6 +104,9 @@ func macroName(transform *Node) string {
 // AWS::LanguageExtensions), Fn::Transform included. Such a template still
 // evaluates, leniently: what a macro would supply is symbolic.
 func (t *Template) Macros() []string { return slices.Clone(t.macros) }
+
+// isModule reports whether a resource type stands for other resources, as a macro does.
+func isModule(name string) bool { return strings.HasSuffix(name, "::MODULE") }
 
 func (t *Template) lenient() bool { return len(t.macros) > 0 }
 
