@@ -148,7 +148,9 @@ func (e *callError) readAnswer() {
 	case "PreconditionFailed":
 		e.kind = providers.ErrConflict
 	case "InvalidChangeSetStatus", "OperationInProgressException":
-		e.kind = providers.ErrBusy
+		if e.kind = providers.ErrBusy; says("attempt this operation again later") {
+			e.retry = unsent
+		}
 	case "ValidationError":
 		e.kind = providers.ErrInvalid
 		switch {

@@ -2,6 +2,7 @@ package aws_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -160,6 +161,36 @@ func TestS3sOwnRefusals(t *testing.T) {
 		_, _, err := s.pool(aws.Options{}).Bucket(providers.Target{Region: region}, "bucket").Get(t.Context(), "state")
 		if err == nil || !strings.Contains(err.Error(), "the bucket is in another region") {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestANestedResourceIsSkippedByItsStacksName(t *testing.T) {
+	p, s := scripted(t, func(r *request) reply {
+		child := providers.NameInID(r.form.Get("StackName")) + "-Db"
+		return r.ok(list("StackResourceSummaries",
+			fields("LogicalResourceId", "Db", "ResourceType", "AWS::CloudFormation::Stack", "PhysicalResourceId", idOf(child))))
+	})
+	stuck := providers.Stack{ID: idOf("app"), Status: providers.UpdateRollbackFailed}
+	must(p.Recover(t.Context(), stuck, "t", []string{"Queue", "Db.Disk", "Db.Db.Disk", "app-Db.Key"}))
+	sent := s.calls("ContinueUpdateRollback")[0].form
+	for i, want := range []string{"Queue", "app-Db.Disk", "app-Db-Db.Disk", "app-Db.Key"} {
+		if got := sent.Get(fmt.Sprint("ResourcesToSkip.member.", i+1)); got != want {
+			t.Errorf("sent %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAChangeSetThatIsBrieflyBusyIsExecuted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, _ := scripted(t, func(r *request) reply {
+			if r.nth == 1 {
+				return refuse(400, "InvalidChangeSetStatus", "An operation on this ChangeSet is currently in progress.  Please attempt this operation again later.")
+			}
+			return r.ok()
+		})
+		if _, err := p.Execute(t.Context(), providers.Stack{ID: idOf("app")}, providers.ChangeSet{ID: "set"}, providers.Request{Token: "t"}); err != nil {
+			t.Error(err)
 		}
 	})
 }

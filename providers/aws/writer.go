@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -85,12 +86,39 @@ func (p *provider) Recover(ctx context.Context, before providers.Stack, token st
 		_, err = invoke(ctx, p, p.write("RollbackStack", before.ID), (*api).RollbackStack,
 			&cloudformation.RollbackStackInput{StackName: &before.ID, ClientRequestToken: optional(token)})
 	default:
+		if skip, err = p.namesToSkip(ctx, before.ID, skip); err != nil {
+			return providers.Operation{}, err
+		}
 		_, err = invoke(ctx, p, p.write("ContinueUpdateRollback", before.ID), (*api).ContinueUpdateRollback,
 			&cloudformation.ContinueUpdateRollbackInput{
-				StackName: &before.ID, ClientRequestToken: optional(token), ResourcesToSkip: unlessEmpty(skip),
+				StackName: &before.ID, ClientRequestToken: optional(token), ResourcesToSkip: skip,
 			})
 	}
 	return p.settle(ctx, operationOn(before, providers.Rollback, token), before.Name, err)
+}
+
+// namesToSkip turns paths of logical ids, as failures give them, into what the
+// service takes: the name of the innermost nested stack, a dot and the resource.
+// Anything else is sent as it is.
+func (p *provider) namesToSkip(ctx context.Context, rootID string, paths []string) (names []string, err error) {
+	for _, path := range paths {
+		name := path
+		for stackID, rest := rootID, path; strings.Contains(rest, "."); {
+			resources, err := p.Resources(ctx, stackID)
+			if err != nil {
+				return nil, err
+			}
+			child, inside, _ := strings.Cut(rest, ".")
+			at := slices.IndexFunc(resources, func(r providers.Resource) bool { return r.ID == child && r.Type == stackType })
+			if at < 0 {
+				break
+			}
+			stackID, rest = resources[at].PhysicalID, inside
+			name = shortName(stackID) + "." + rest
+		}
+		names = append(names, name)
+	}
+	return names, nil
 }
 
 func (p *provider) SetProtection(ctx context.Context, stackID string, on bool) error {

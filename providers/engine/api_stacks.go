@@ -182,7 +182,7 @@ func (t *txn) redirect(c *wire.Call, kind operationType, from ...providers.Statu
 			return wire.Invalid("You cannot specify both ForceRollback and ResourcesToSkip.")
 		}
 		for _, id := range work.Spare {
-			if r := w.Resources[id]; !strings.Contains(id, ".") && (r == nil || r.Status != providers.UpdateFailed) {
+			if r := w.skippable(id); r == nil || r.Status != providers.UpdateFailed {
 				return wire.Invalid("The specified resources to skip must be in the UPDATE_FAILED state: [%s]", id)
 			}
 		}

@@ -159,7 +159,11 @@ func TestFailedRollbackInsideANestedStack(t *testing.T) {
 	c.create("root", body, "CREATE_COMPLETE")
 	c.upload("leaf", strings.Replace(extend(broken), `"false"`, `"true"`, 1))
 	c.update("root", body, "UPDATE_ROLLBACK_FAILED")
-	must(c.ContinueUpdateRollback(t.Context(), &cfn.ContinueUpdateRollbackInput{StackName: new("root"), ResourcesToSkip: []string{"Child.Vpc"}}))
+	skip := func(name string) error {
+		return errorOf(c.ContinueUpdateRollback(t.Context(), &cfn.ContinueUpdateRollbackInput{StackName: new("root"), ResourcesToSkip: []string{name}}))
+	}
+	c.invalid(skip("Child.Vpc"), "must be in the UPDATE_FAILED state")
+	c.ok(skip(*c.stack(c.physicalID("root", "Child")).StackName + ".Vpc"))
 	c.ends("root", "UPDATE_ROLLBACK_COMPLETE")
 	c.ends(c.physicalID("root", "Child"), "UPDATE_ROLLBACK_COMPLETE")
 }
@@ -171,4 +175,16 @@ func TestATemplateThatNestsItself(t *testing.T) {
 	c.contains(*c.propose("s", "endless", body, types.ChangeSetTypeCreate).StatusReason, "Nested stacks may go 20 deep")
 	c.create("s", body, "ROLLBACK_COMPLETE")
 	c.equal(len(must(c.DescribeStacks(t.Context(), nil)).Stacks), 1)
+}
+
+func TestAnImportReplacedByItsValueFreesTheExport(t *testing.T) {
+	app := func(vpc string) string {
+		return "Resources: {Group: {Type: AWS::EC2::SecurityGroup, Properties: {VpcId: " + vpc + "}}}"
+	}
+	c := newCloud(t, engine.Options{})
+	c.create("net", network, "CREATE_COMPLETE")
+	c.create("app", app("!ImportValue net-vpc"), "CREATE_COMPLETE")
+	c.invalid(c.tryUpdate("app", app("!ImportValue net-vpc")), "No updates")
+	c.update("app", app(c.output("net", "Vpc")), "UPDATE_COMPLETE")
+	c.remove("net", "DELETE_COMPLETE")
 }

@@ -40,6 +40,21 @@ func (w *workflow) family() []*stack {
 	return members
 }
 
+// skippable finds what ResourcesToSkip names: a logical id, which for a nested
+// stack's resource follows that stack's name, not its logical id.
+func (w *workflow) skippable(name string) *resource {
+	owner, id, nested := strings.Cut(name, ".")
+	if !nested {
+		return w.Resources[name]
+	}
+	for _, member := range w.family()[1:] {
+		if member.Name == owner {
+			return member.Resources[id]
+		}
+	}
+	return nil
+}
+
 func (w *workflow) childName(r *resource) string {
 	name, suffix := w.Name+"-"+r.ID, "-"+shape.Suffix(r.Token)
 	return name[:min(len(name), maxNameLength-len(suffix))] + suffix
@@ -75,7 +90,7 @@ func (w *workflow) actOnChild(r *resource) *outcome {
 		case work.Step == StepDelete && child != nil && child.Status != providers.DeleteComplete && child.Status != providers.DeleteInProgress:
 			child.beginDelete(operation{Token: w.Work.Token, Undoing: w.Work.Undoing, RetainExceptOnCreate: w.Work.RetainExceptOnCreate, Force: w.Work.Force})
 		case work.Undo && work.Step == StepUpdate && child != nil:
-			w.revertChild(r, child)
+			w.revertChild(child)
 		case work.Step != StepDelete && !work.Undo:
 			err = w.deployChild(r, child)
 		}
@@ -143,11 +158,10 @@ func (w *workflow) checkNesting(next revision, total *int) error {
 	return nil
 }
 
-func (w *workflow) revertChild(r *resource, child *workflow) {
+func (w *workflow) revertChild(child *workflow) {
 	work := operation{Token: w.Work.Token, Held: true, Force: w.Work.Force, RetainExceptOnCreate: w.Work.RetainExceptOnCreate}
 	for _, path := range w.Work.Spare {
-		// AWS names a nested stack's resource by the stack's name, or by its logical id.
-		if owner, rest, nested := strings.Cut(path, "."); nested && (owner == r.ID || owner == child.Name) {
+		if owner, rest, nested := strings.Cut(path, "."); nested && owner == child.Name {
 			work.Spare = append(work.Spare, rest)
 		} else if nested {
 			work.Spare = append(work.Spare, path)

@@ -67,6 +67,7 @@ func (w *workflow) preview(next revision, options previewOptions) (found foresig
 	outputs, certain, _ := p.resolve.outputs()
 	found.outputs = outputs
 	found.changed = len(found.changes) > 0 || !certain || !sameOutputs(outputs, w.Outputs) || !w.Status.Healthy() ||
+		!slices.Equal(slices.Sorted(slices.Values(p.resolve.imports)), w.Imports) ||
 		p.resolve.hasMacros && w.macroInputDiffers(next) ||
 		!maps.Equal(next.Settings.Tags, w.Tags) || next.Settings.Role != w.Role ||
 		!slices.Equal(slices.Sorted(slices.Values(next.Settings.Notifications)), slices.Sorted(slices.Values(w.Notifications)))

@@ -111,7 +111,7 @@ func (t *txn) simulatedAs(request Request) (simulated shape.Resource, opaque boo
 	return shape.Resource{
 		Account: request.Account, Region: request.Region, Type: request.Type,
 		Token: request.Token, Name: request.Name, Properties: request.Properties, Schema: schema,
-	}, !known || request.Type == "AWS::CloudFormation::CustomResource"
+	}, !known || request.Type == "AWS::CloudFormation::CustomResource" || strings.HasPrefix(request.Type, "AWS::Serverless::")
 }
 
 func (simulator) Check(string, template.Value) error { return nil }
