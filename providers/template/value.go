@@ -1,6 +1,7 @@
 package template
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -258,6 +259,20 @@ func (v Value) Keys() []string {
 		return nil
 	}
 	return slices.Clone(v.keys)
+}
+
+// Entries yields a map's keys and values in written order, without Get's search for each.
+func (v Value) Entries() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		if !v.is(mapKind) {
+			return
+		}
+		for i, key := range v.keys {
+			if !yield(key, v.items[i]) {
+				return
+			}
+		}
+	}
 }
 
 // Get returns a map's entry, which is absent if there is none.
