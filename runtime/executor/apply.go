@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/kloi/kloi/graph/stack"
 	"github.com/kloi/kloi/planner"
@@ -88,7 +89,7 @@ func (j *job) update(ctx context.Context, now *planner.Stack, request providers.
 	if err := j.beforeApply(ctx, now); err != nil {
 		return err
 	}
-	if err := j.checkUnmoved(ctx, now); err != nil {
+	if err := j.checkIfDelayed(ctx, now); err != nil {
 		return err
 	}
 
@@ -155,7 +156,25 @@ func (j *job) discardUnlessSent(ctx context.Context, set providers.ChangeSet, se
 
 // decline records that AWS found nothing to do.
 func (j *job) decline(ctx context.Context, now *planner.Stack) error {
-	if slices.ContainsFunc(now.Resources, func(r planner.Resource) bool { return !r.Possible }) && len(now.Reasons) == 0 {
+	edited := slices.ContainsFunc(now.Resources, func(r planner.Resource) bool { return !r.Possible })
+	// The edit may be in place already, and our reading older than that. Where
+	// outputs should have moved, dependants would get the old ones, so that is
+	// worth waiting for.
+	looks := 0
+	if slices.ContainsFunc(now.Outputs, func(c planner.Change) bool { return len(now.Reasons) == 0 || !c.Unknown && !c.Secret }) {
+		looks = staleLooks
+	} else if edited {
+		looks = 1
+	}
+	for look := range looks {
+		if err := sleep(ctx, time.Duration(look)*turnPause); err != nil {
+			return err
+		}
+		if err := j.checkUnmoved(ctx, now); err != nil {
+			return err
+		}
+	}
+	if edited && len(now.Reasons) == 0 {
 		j.note("CloudFormation found nothing to update and did not take the edit; the stack keeps its earlier template")
 	}
 	return j.leave(ctx, now, planner.Declined)
@@ -167,7 +186,7 @@ func (j *job) delete(ctx context.Context, now *planner.Stack) error {
 	if err := j.runHooks(ctx, now, stack.BeforeDelete, outputs); err != nil {
 		return err
 	}
-	if err := j.checkUnmoved(ctx, now); err != nil {
+	if err := j.checkIfDelayed(ctx, now); err != nil {
 		return err
 	}
 	if err := j.operate(ctx, now, j.deletion(now, follows(now, stack.AfterDelete))); err != nil {

@@ -17,6 +17,8 @@ const (
 	maxTurns = 10
 	// turnPause grows with each turn after the second, to outlast stale reads.
 	turnPause = 250 * time.Millisecond
+	// staleLooks is how many readings, ever further apart, may all be stale.
+	staleLooks = 7
 	// readingLasts is how long a reading of the stack is good for a write.
 	readingLasts = 3 * time.Second
 )
@@ -89,12 +91,17 @@ func (j *job) turn(ctx context.Context) error {
 	return err
 }
 
-// checkUnmoved reads the stack again if a hook or an upload has come between its
+// checkIfDelayed reads the stack again if a hook or an upload has come between its
 // plan and the write. AWS would take that write whatever had happened meanwhile.
-func (j *job) checkUnmoved(ctx context.Context, now *planner.Stack) error {
+func (j *job) checkIfDelayed(ctx context.Context, now *planner.Stack) error {
 	if time.Since(j.read) < readingLasts {
 		return nil
 	}
+	return j.checkUnmoved(ctx, now)
+}
+
+// checkUnmoved returns errMoved if the stack is no longer as it was planned.
+func (j *job) checkUnmoved(ctx context.Context, now *planner.Stack) error {
 	live, err := j.provider.Stack(ctx, now.Work.Live.ID)
 	if err != nil || live.SameRevision(*now.Work.Live) {
 		return j.ifMoved(ctx, now, err)
@@ -125,6 +132,9 @@ func (j *job) leave(ctx context.Context, now *planner.Stack, ending planner.Endi
 	}
 	if j.result.Result = Unchanged; now.Work.Live == nil {
 		j.note("it was already absent")
+	}
+	if j.done != "" { // in an earlier turn, before someone else did the rest
+		j.note(j.done)
 	}
 	if !entry.OwesHook || entry.Drop {
 		return nil

@@ -42,8 +42,6 @@ func (j *job) operate(ctx context.Context, now *planner.Stack, c *call) error {
 	switch {
 	case errors.Is(err, providers.ErrUnknownOutcome):
 		return err // the intent stays, for the next run
-	case errors.Is(err, providers.ErrNoChanges):
-		return err // the caller records that
 	case err != nil:
 		return errors.Join(j.commit(j.Planner.Withdraw(now.ID), nil), j.ifMoved(ctx, now, err))
 	case j.NoWait && !c.mustWait:

@@ -30,7 +30,7 @@ import (
 const roughRuns = 3
 
 var (
-	lives = flag.Uint64("lives", 6, "how many random graphs to create, edit and destroy")
+	lives = flag.Uint64("lives", 12, "how many random graphs to create, edit and destroy")
 	first = flag.Uint64("first", 0, "the seed of the first")
 )
 

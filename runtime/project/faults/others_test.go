@@ -100,6 +100,46 @@ func TestAStackThatMovesAfterThePlanIsPlannedAgain(t *testing.T) {
 	}
 }
 
+func TestNoUpdatesIsNotTakenToConfirmAStaleReading(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.someone(create, "TemplateBody", topics("old"))
+		r.await(providers.CreateComplete)
+		run := meanwhile(func() {
+			stale := r.ask("DescribeStacks", "app").body
+			r.someone(update, "TemplateBody", topics("ours"))
+			r.await(providers.UpdateComplete)
+			fresh, until := r.ask("DescribeStacks", "app").body, time.Now().Add(3*time.Second)
+			r.edit = func(body string) string {
+				if stackOf(body) == stackOf(fresh) && time.Now().Before(until) {
+					return stale
+				}
+				return body
+			}
+		})
+		report, err := r.project(fmt.Sprintf(`
+app = stacks.new("app", %[1]q, %[2]q)
+stacks.add(app)
+stacks.add(stacks.new("user", %[1]q, parameters = {"In": app.output("Note")}, template = """
+Parameters: {In: {Type: String}}
+Resources: {Topic: {Type: AWS::SNS::Topic}}
+Outputs: {Note: {Value: !Ref In}}
+"""))`, region, topics("ours"))).Apply(r.t.Context(), project.ApplyOptions{Run: run})
+		if err != nil {
+			r.t.Fatalf("%v: %+v", err, report)
+		}
+		r.wrote(update + " " + create)
+		if got := r.truth("user").Outputs; !slices.Equal(got, []string{"ours"}) {
+			r.t.Errorf("the dependant was given %v", got)
+		}
+	})
+}
+
+// stackOf leaves out a reply's request id.
+func stackOf(reply string) string {
+	result, _, _ := strings.Cut(reply, "<ResponseMetadata>")
+	return result
+}
+
 func TestTwoMachinesApplyOneStackAtOnce(t *testing.T) {
 	for name, c := range map[string]struct {
 		exists bool

@@ -56,7 +56,7 @@ func openProject(dir string, transport http.RoundTripper) *project.Project {
 type rig struct {
 	*judge
 	// edit, if set, rewrites each reply to kloi.
-	edit *strings.Replacer
+	edit func(body string) string
 
 	mu sync.Mutex
 	// writes lists those of kloi, by action.
@@ -89,7 +89,7 @@ func (r *rig) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	given := r.call(form, request.Header)
 	if r.edit != nil {
-		given.body = r.edit.Replace(given.body)
+		given.body = r.edit(given.body)
 	}
 	return &http.Response{StatusCode: given.status, Body: io.NopCloser(strings.NewReader(given.body)), ContentLength: -1}, nil
 }

@@ -56,7 +56,7 @@ func (r *rig) reach(status providers.Status) {
 	if rest, isImport := strings.CutPrefix(name, "IMPORT_"); isImport {
 		// The engine imports nothing, so an update is passed off as an import.
 		r.reach(providers.Status("UPDATE_" + rest))
-		r.edit = strings.NewReplacer("<StackStatus>UPDATE_"+rest+"<", "<StackStatus>"+name+"<")
+		r.edit = strings.NewReplacer("<StackStatus>UPDATE_"+rest+"<", "<StackStatus>"+name+"<").Replace
 		return
 	}
 	var failures []engine.Failure
