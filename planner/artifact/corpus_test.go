@@ -10,16 +10,13 @@ import (
 
 	"github.com/kloi/kloi/planner/artifact"
 	"github.com/kloi/kloi/providers/template"
+	"github.com/kloi/kloi/providers/template/corpus"
 )
 
 // The corpus has templates but not their code, so each missing path is made as Scan names it.
 func TestRealTemplatesNameNoLocalPathOnceSpliced(t *testing.T) {
-	corpus := os.Getenv("KLOI_TEST_CORPUS")
-	if corpus == "" {
-		t.Skip("KLOI_TEST_CORPUS is not set")
-	}
 	missing, packaged := regexp.MustCompile(`there is no (.*); `), 0
-	must(t, filepath.WalkDir(corpus, func(path string, _ fs.DirEntry, err error) error {
+	must(t, filepath.WalkDir(corpus.Root(t), func(path string, _ fs.DirEntry, err error) error {
 		raw, _ := os.ReadFile(path)
 		text, _ := template.Decode(raw)
 		parsed, notATemplate := template.Parse(text)

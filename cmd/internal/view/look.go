@@ -75,9 +75,9 @@ func startsEmpty(r planner.Resource) string {
 }
 
 // fate completes a sentence that begins with the resource.
-func fate(r planner.Resource) string { return strings.TrimSpace(verdictOn(r) + " " + because(r)) }
+func fate(r planner.Resource) string { return strings.TrimSpace(befalls(r) + " " + because(r)) }
 
-func verdictOn(r planner.Resource) string {
+func befalls(r planner.Resource) string {
 	if uncertain(r) {
 		return "may be " + resourceLook(r.Action).verb
 	}

@@ -1,0 +1,58 @@
+package view
+
+import (
+	"strings"
+
+	"github.com/kloi/kloi/planner"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// drawVerdict sets AWS's verdict beside the plan's.
+func drawVerdict(p *page, s *planner.Stack) {
+	verdict, label := s.Verdict, strong.of("AWS's verdict:")
+	switch {
+	case verdict == nil:
+		return
+	case verdict.Unavailable != "":
+		p.prose(4, label, "none; "+verdict.Unavailable)
+		return
+	case !verdict.Changes:
+		p.line(4, label, plain.of("no changes"))
+		return
+	case len(verdict.Resources) == 0 && len(s.Resources) == 0:
+		p.line(4, label, plain.of("the stack changes, but no resource does"))
+		return
+	}
+	ours := map[string]template.Action{}
+	for _, r := range s.Resources {
+		ours[r.ID] = likely(r)
+	}
+	var rows [][]span
+	differ := func(id string, theirs template.Action) {
+		if ours[id] != theirs {
+			rows = append(rows, []span{plain.of(id), caution.of("AWS: " + actionWords(theirs)), plain.of("kloi: " + actionWords(ours[id]))})
+		}
+		delete(ours, id)
+	}
+	for _, r := range verdict.Resources {
+		differ(r.ID, likely(r))
+	}
+	for _, r := range s.Resources {
+		differ(r.ID, "")
+	}
+	if len(rows) == 0 {
+		p.line(4, label, good.of("the same"))
+		return
+	}
+	p.line(4, label, plain.of("differs on "+count(len(rows), "resource")))
+	for _, row := range columns(rows) {
+		p.row(6, row)
+	}
+}
+
+func actionWords(action template.Action) string {
+	if action == "" {
+		return "no change"
+	}
+	return strings.ReplaceAll(string(action), "_", " ")
+}
