@@ -3,6 +3,7 @@ package template
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Node is a part of the document as written. Short tags are already long-form maps.
@@ -16,6 +17,8 @@ type Node struct {
 	Fields []NodeField
 	// Line and Column count from 1; Column counts characters.
 	Line, Column int
+	// value is a scalar's, once made. All evaluations of the template share it.
+	value atomic.Pointer[term]
 }
 
 // NodeKind tells the shapes of a Node apart.
@@ -114,7 +117,10 @@ func (n *Node) walk(visit func(NodeField)) {
 func (n *Node) literal() Value {
 	switch n.Kind {
 	case ScalarNode:
-		return scalar(n.Text, n.bare)
+		if n.value.Load() == nil {
+			n.value.Store(scalar(n.Text, n.bare).term)
+		}
+		return Value{n.value.Load()}
 	case ListNode:
 		items := make([]Value, len(n.Items))
 		for i, item := range n.Items {
