@@ -13,6 +13,8 @@ import (
 	"github.com/kloi/kloi/providers"
 )
 
+const recordGrace = 500 * time.Millisecond
+
 // call is one write that starts an operation.
 type call struct {
 	kind    providers.Kind
@@ -110,8 +112,12 @@ func (j *job) follow(ctx context.Context, id string, operation providers.Operati
 	if j.result.Status = outcome.Stack.Status; outcome.Stack.Status == providers.DeleteComplete {
 		seen.Stack, j.result.Status = nil, ""
 	}
-	// The end was seen, so it is recorded even if the run is being stopped.
-	if err := j.commit(j.Planner.Observe(context.WithoutCancel(ctx), id, seen)); err != nil {
+	// The end was seen, so it is recorded even if the run is being stopped. A read
+	// for that gets only a moment more: without it, less is remembered.
+	recording, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(recordGrace, cancel) })()
+	if err := j.commit(j.Planner.Observe(recording, id, seen)); err != nil {
 		return outcome, fmt.Errorf("the operation ended in %s, but that could not be recorded: %w", outcome.Stack.Status, err)
 	}
 	return outcome, nil
