@@ -21,20 +21,12 @@ const (
 )
 
 func (t *trial) startUp(ctx context.Context) {
-	// Neither makes a call, so there is no burst to wait for.
-	offline := func(work string, args ...string) {
-		s, err := median(func() (sample, error) {
-			used, err := t.tool.run(ctx, t.dirs[0], t.service.url, args...)
-			return sample{usage: used}, err
-		})
-		t.record(t.key(work), s, err)
-	}
 	if t.tool.isPeer() {
-		offline(starting, "--version", "--no-notices")
+		t.look(ctx, starting, nil, "--version", "--no-notices")
 		return
 	}
-	offline(starting, "--version")
-	offline(showing, "show", t.live.leaf().name)
+	t.look(ctx, starting, nil, "--version")
+	t.look(ctx, showing, nil, "show", t.live.leaf().name)
 }
 
 // planOne plans a little in a large account: a leaf with all that it needs, and

@@ -16,6 +16,9 @@ type scene struct {
 	conditions
 	// runs is how many estates are applied at once, if more than one.
 	runs int
+	// checked says that kloi must read once for each stack before it deletes any:
+	// what data goes with it, or whether a stranger imports from it.
+	checked bool
 	// compared says that the peer does the same work.
 	compared bool
 	// background marks a scene that is only created, while all the others go on.
@@ -37,13 +40,13 @@ func allScenes() []scene {
 		{name: "layers", shape: shape{5, 6, 2 * s, 20 * s, false}, conditions: usual, compared: true, shared: unchanged},
 		{name: "wide", shape: wide, conditions: usual, compared: true, shared: unchanged,
 			own: []step{(*trial).planWithoutState, (*trial).changeLeaf}},
-		{name: "queues", shape: shape{4, 50, s, 3 * s, true}, conditions: usual},
+		{name: "queues", shape: shape{4, 50, s, 3 * s, true}, conditions: usual, checked: true},
 		{name: "long", shape: shape{1, 1, 600 * s, 600 * s, false}, conditions: usual, background: true},
 		{name: "rate-2", shape: wide, conditions: conditions{80 * ms, 2, 4}},
 		{name: "rate-50", shape: wide, conditions: quick, own: unchanged},
 		{name: "near", shape: wide, conditions: conditions{10 * ms, 10, 20}},
 		{name: "far", shape: wide, conditions: conditions{300 * ms, 10, 20}},
-		{name: "two-runs", shape: wide, conditions: usual, runs: 2},
+		{name: "two-runs", shape: wide, conditions: usual, runs: 2, checked: true},
 		{name: "huge", shape: shape{4, 500, s, 3 * s, false}, conditions: quick, own: []step{(*trial).changeNothing, (*trial).planOne}},
 		{name: "commands-8", shape: shape{layers: 4, width: 2}, own: []step{(*trial).everyCommand, (*trial).shareState, (*trial).example}},
 		{name: "commands-2000", shape: shape{layers: 4, width: 500}, own: []step{(*trial).everyCommand, (*trial).shareState}},

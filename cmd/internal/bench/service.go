@@ -40,6 +40,8 @@ type service struct {
 	conditions
 	process *exec.Cmd
 	url     string
+	// rested is the count of calls when the burst was last full.
+	rested int
 }
 
 func startService(ctx context.Context, program, dir string, c conditions) (*service, error) {
@@ -68,7 +70,13 @@ func (s *service) stop() {
 }
 
 // rest lets the rate limit's burst fill again, so that every run starts alike.
-func (s *service) rest() { time.Sleep(s.timeFor(2 * s.burst)) }
+// It returns the calls so far.
+func (s *service) rest(ctx context.Context) (engine.Calls, error) {
+	calls, err := s.calls(ctx)
+	time.Sleep(s.timeFor(s.burst + min(calls.Total-s.rested, s.burst)))
+	s.rested = calls.Total
+	return calls, err
+}
 
 var errThrottled = errors.New("throttled")
 
@@ -102,7 +110,7 @@ func (s *service) call(ctx context.Context, form url.Values) ([]byte, error) {
 		if !errors.Is(err, errThrottled) {
 			return reply, err
 		}
-		s.rest()
+		time.Sleep(s.timeFor(s.burst + 1))
 	}
 }
 

@@ -46,13 +46,13 @@ func (j *judge) work(in scene, at key, s sample) {
 	case starting, showing:
 		j.faster(at, s, 20, starting)
 	case planningOne, planningLeaf:
-		j.atMost(at, "calls, where listing all takes 20", 19, float64(s.calls))
+		j.atMost(at, "DescribeStacks calls, where listing all takes 20", 19, float64(s.actions["DescribeStacks"]))
 	case planningExample:
 		j.atMost(at, "milliseconds", 100, s.took.Seconds()*1000)
 		j.atMost(at, "peak MB", 60, s.megabytes())
 	}
 	switch in.name {
-	case "wide":
+	case "wide", "queues":
 		j.atMost(at, "peak MB", 60, s.megabytes())
 	case "huge":
 		if small, found := j.ours("rate-50", at.work); found {
@@ -67,7 +67,7 @@ func (j *judge) writing(in scene, at key, s sample) {
 	switch in.name {
 	case "chain", "layers":
 		j.atMost(at, "seconds above the floor, a stack", 0.5, over/float64(in.layers))
-	case "wide":
+	case "wide", "queues":
 		j.atMost(at, "times the floor", 1.6, ratio(s.took, s.floor))
 		j.atMost(at, "calls", 500, float64(s.calls))
 		j.atMost(at, "% throttled", 5, 100*float64(s.throttled)/float64(s.calls))
@@ -76,6 +76,13 @@ func (j *judge) writing(in scene, at key, s sample) {
 		j.atMost(at, "calls", 249, float64(s.calls))
 	case "rate-2", "rate-50", "near", "far", "two-runs":
 		j.atMost(at, "times the floor", 2, ratio(s.took, s.floor))
+	}
+	if in.checked && at.work == destroying {
+		needed := in.timeFor(2 * max(in.runs, 1) * in.layers * in.width)
+		j.atMost(at, "times the floor of a read and a write a stack", 1.6, ratio(s.took, needed))
+	}
+	if in.runs > 1 {
+		j.atMost(at, "times the time of the quicker run", 2, ratio(s.took, s.first))
 	}
 }
 

@@ -74,7 +74,8 @@ func (t tool) run(ctx context.Context, dir, endpoint string, args ...string) (us
 	began := time.Now()
 	if err := process.Run(); err != nil {
 		said := printed(dir)
-		return usage{}, fmt.Errorf("%s %s: %w: %s", filepath.Base(t.program), args[0], err, said[max(len(said)-400, 0):])
+		said = said[strings.LastIndex(said, "\n")+1:]
+		return usage{}, fmt.Errorf("%s %s: %w: %s", filepath.Base(t.program), args[0], err, said)
 	}
 	ended := process.ProcessState
 	return usage{time.Since(began), ended.UserTime() + ended.SystemTime(), peakBytes(ended)}, nil

@@ -66,8 +66,7 @@ func (t *trial) floor() time.Duration {
 // sample runs the tool once in each folder, all at once, and gives the slowest
 // run with the calls of all.
 func (t *trial) sample(ctx context.Context, args ...string) (sample, error) {
-	t.service.rest()
-	before, err := t.service.calls(ctx)
+	before, err := t.service.rest(ctx)
 	if err != nil {
 		return sample{}, err
 	}
