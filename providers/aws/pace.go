@@ -24,7 +24,7 @@ type pace struct {
 
 func newPace(options Options) pace {
 	p := pace{
-		quick: 250 * time.Millisecond, young: 21 * time.Second, slow: 4500 * time.Millisecond,
+		quick: 250 * time.Millisecond, young: 21 * time.Second, slow: 4250 * time.Millisecond,
 		linger: 2 * time.Millisecond, backoff: 100 * time.Millisecond,
 		lag: 10 * time.Second, patience: time.Minute,
 	}

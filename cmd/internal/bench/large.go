@@ -98,7 +98,7 @@ func topics(count, tags int) string {
 
 func writeLongTemplate(dir string, kilobytes int) (string, error) {
 	const tags = 27
-	return "", writeTemplate(dir, inputHead+topics(kilobytes*1000/len(topics(1, tags)), tags))
+	return "", writeTemplate(dir, inputHead+topics(max(kilobytes*1000/len(topics(1, tags)), 1), tags))
 }
 
 // writeEventful makes a resource for each twenty events, since an update gives it two.

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -49,7 +50,7 @@ func main() {
 		names = append(names, s.name)
 	}
 	parsed := kong.Parse(&f, kong.Name("bench"), kong.Vars{"scenes": strings.Join(names, ", ")})
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := f.run(ctx, os.Stdout)
 	stop()
 	parsed.FatalIfErrorf(err)
@@ -179,6 +180,7 @@ func runTrials(ctx context.Context, trials []*trial) {
 		t.create(ctx)
 		t.measureAlone(ctx)
 		t.destroy(ctx)
+		t.weighServer(ctx)
 	}
 }
 

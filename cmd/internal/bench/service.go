@@ -39,6 +39,7 @@ func (c conditions) timeFor(calls int) time.Duration {
 type service struct {
 	conditions
 	process *exec.Cmd
+	began   time.Time
 	url     string
 	// rested is the count of calls when the burst was last full.
 	rested int
@@ -55,7 +56,7 @@ func startService(ctx context.Context, program, dir string, c conditions) (*serv
 	if err != nil {
 		return nil, err
 	}
-	s := &service{conditions: c, process: process}
+	s := &service{conditions: c, process: process, began: time.Now()}
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
 	if s.url = strings.TrimSpace(strings.TrimPrefix(line, "listening on ")); !strings.HasPrefix(s.url, "http://127.0.0.1:") {
 		s.stop()
@@ -64,8 +65,9 @@ func startService(ctx context.Context, program, dir string, c conditions) (*serv
 	return s, nil
 }
 
+// stop may be called again. The server's data is thrown away.
 func (s *service) stop() {
-	_ = s.process.Process.Kill() // its data is thrown away
+	_ = s.process.Process.Kill()
 	_ = s.process.Wait()
 }
 

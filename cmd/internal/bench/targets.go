@@ -47,6 +47,10 @@ func (j *judge) work(in scene, at key, s sample) {
 		j.faster(at, s, 20, starting)
 	case planningOne, planningLeaf:
 		j.atMost(at, "DescribeStacks calls, where listing all takes 20", 19, float64(s.actions["DescribeStacks"]))
+	case serving:
+		if in.name == "commands-2000" {
+			j.atMost(at, "peak MB", 200, s.megabytes())
+		}
 	case planningExample:
 		j.atMost(at, "milliseconds", 100, s.took.Seconds()*1000)
 		j.atMost(at, "peak MB", 60, s.megabytes())

@@ -77,8 +77,11 @@ func (t tool) run(ctx context.Context, dir, endpoint string, args ...string) (us
 		said = said[strings.LastIndex(said, "\n")+1:]
 		return usage{}, fmt.Errorf("%s %s: %w: %s", filepath.Base(t.program), args[0], err, said)
 	}
-	ended := process.ProcessState
-	return usage{time.Since(began), ended.UserTime() + ended.SystemTime(), peakBytes(ended)}, nil
+	return usageOf(process.ProcessState, began), nil
+}
+
+func usageOf(ended *os.ProcessState, began time.Time) usage {
+	return usage{time.Since(began), ended.UserTime() + ended.SystemTime(), peakBytes(ended)}
 }
 
 const logName = "last-run.log"

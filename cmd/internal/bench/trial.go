@@ -22,6 +22,7 @@ const (
 	stateless  = "plan, no state"
 	leafChange = "one leaf changed"
 	destroying = "destroy"
+	serving    = "kloi-server, through all of that"
 )
 
 // trial is one tool at work in one scene, on a server of its own.
@@ -169,4 +170,12 @@ func (t *trial) reviseLeaf(ctx context.Context, work string) {
 		return
 	}
 	t.change(ctx, work, leaf.takes, t.tool.apply)
+}
+
+// weighServer stops the server, and records what all the trial's calls cost it.
+func (t *trial) weighServer(ctx context.Context) {
+	calls, err := t.service.calls(ctx)
+	t.service.stop()
+	used := usageOf(t.service.process.ProcessState, t.service.began)
+	t.record(t.key(serving), sample{usage: used, calls: calls.Total}, err)
 }
