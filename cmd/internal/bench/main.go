@@ -30,7 +30,7 @@ type flags struct {
 	Only        []string `placeholder:"ESTATE" help:"Run only these estates: ${scenes}."`
 	Scale       float64  `default:"1" help:"Shrink the estates, their times and the large inputs, for a quick run. Targets are judged only at 1."`
 	Peer        string   `type:"existingfile" placeholder:"PATH" help:"The cdk program of npm's aws-cdk. Without it kloi runs alone."`
-	Concurrency []int    `default:"8" help:"Values of the peer's --concurrency to try. Its best time counts."`
+	Concurrency []int    `default:"8,12" help:"Values of the peer's --concurrency to try. Its best time counts."`
 	Seed        uint64   `default:"1" help:"Seed of the estates."`
 	Keep        string   `type:"path" placeholder:"DIR" help:"Work in this new folder, and leave it."`
 }
