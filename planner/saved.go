@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/kloi/kloi/graph/stack"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/state"
 )
@@ -80,7 +82,11 @@ func (p *Planner) pin(s *Stack) (Pin, map[string]string) {
 	pin.Inputs["its settings"] = hashOf(request.Tags, request.Notifications, request.ServiceRole, request.Capabilities, request.Policy, references,
 		fmt.Sprint(def.Tags == nil, def.Notifications == nil, def.Policy == nil, def.TerminationProtection == nil,
 			request.Protected, request.DisableRollback, request.TimeoutMinutes, s.Work.Protect == nil, s.Work.Policy == nil))
-	pin.Inputs["its hooks"] = hashOf(def.Hooks)
+	hooks := map[stack.Moment]string{}
+	for moment, lines := range def.Hooks { // a plain hash would let a secret in one be guessed
+		hooks[moment] = p.Secrets.Redact(strings.Join(lines, "\x00"))
+	}
+	pin.Inputs["its hooks"] = hashOf(hooks)
 	return pin, d.digestible(true)
 }
 
