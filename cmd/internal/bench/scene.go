@@ -65,6 +65,9 @@ func scale[N ~int | ~int64](n N, by float64) N { return N(math.Ceil(float64(n) *
 
 func (s scene) describe() string {
 	text := fmt.Sprintf("%d stacks in %d layers", s.layers*s.width, s.layers)
+	if s.layers*s.width == 1 {
+		text = "one stack"
+	}
 	if s.withQueues {
 		text += " that all hold data"
 	}
