@@ -25,8 +25,8 @@ type Removal struct {
 	Retain []string
 }
 
-// Destroy plans a destroy. It renders no template: the edges are those of what
-// is deployed.
+// Destroy plans a destroy. It needs no template to render: the edges are those
+// of what is deployed.
 func (p *Planner) Destroy(ctx context.Context, removal Removal) (*Plan, error) {
 	p.removing, p.edges = true, &graph.Graph[string]{}
 	if err := p.refreshWithOrphans(ctx, p.managed(), nil); err != nil {

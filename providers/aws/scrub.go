@@ -5,10 +5,12 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/kloi/kloi/providers"
 )
 
 const (
-	mask = "****"
+	mask = providers.Hidden
 	// maxMessage is several times the longest message that quotes nothing.
 	maxMessage = 1500
 )

@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
 )
 
 const (
-	mask = "****"
+	mask = providers.Hidden
 	// digestPrefix starts the text that stands in for a secret.
 	digestPrefix = "secret-stand-in-"
 	digestBytes  = 12

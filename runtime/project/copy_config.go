@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"go.starlark.net/syntax"
+
+	"github.com/kloi/kloi/providers"
 )
 
 const (
-	// noEchoMask is what AWS gives back for a NoEcho parameter.
-	noEchoMask = "****"
 	// minTellingValue is the length below which values are equal by chance.
 	minTellingValue = 10
 )
@@ -97,7 +97,7 @@ func (s *copiedStack) hides(key string) bool {
 			return parameter.NoEcho
 		}
 	}
-	return s.Parameters[key] == noEchoMask
+	return s.Parameters[key] == providers.Hidden
 }
 
 func starlarkText(text string) string { return syntax.Quote(text, false) }
