@@ -75,8 +75,9 @@ func (p *Planner) scrub(ctx context.Context, n *node, live *liveStack, deployed 
 	for key, output := range live.Outputs {
 		if p.secretOutput(ctx, n, live, key) || desired != nil && desired.secretOutput(key, output.Value) {
 			output.Value = hidden
-			clean.Outputs[key] = output
 		}
+		output.Export = deployed.exportName(live, key)
+		clean.Outputs[key] = output
 	}
 	return clean
 }

@@ -70,6 +70,29 @@ func (p *Planner) suppliesSecret(ctx context.Context, n *node, symbol template.S
 	})
 }
 
+// exportName returns the name that an output is exported under, unless that is
+// built from a secret.
+func (d *deployed) exportName(live *liveStack, key string) string {
+	if d != nil && d.evaluated != nil {
+		if output, _ := d.evaluated.Output(key); output.Export.Reveals() {
+			return hidden
+		}
+	}
+	return live.Outputs[key].Export
+}
+
+// ExportName returns the export name, if any, of an output of a stack that Survey
+// has read, fit to be shown.
+func (p *Planner) ExportName(ctx context.Context, id, key string) string {
+	n := p.nodes[id]
+	live := n.live.Load()
+	var d *deployed
+	if hasHidden(live) {
+		d, _ = p.deployedOf(ctx, n, live) // Output reports a template that cannot be read
+	}
+	return d.exportName(live, key)
+}
+
 func hasHidden(live *liveStack) bool {
 	for _, value := range live.Parameters {
 		if value == hidden {

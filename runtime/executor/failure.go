@@ -39,6 +39,8 @@ func (j *job) fail(ctx context.Context, err error) {
 		r.Next = "wait until nobody else is working on it, then run the same command again"
 	case firstMend(err) != "":
 		r.Next = firstMend(err) + "run the same command again"
+	case r.Next == "":
+		r.Next = "deal with the cause, then run the command again"
 	}
 	if j.done != "" {
 		r.Error += " (before that, " + j.done + ")"

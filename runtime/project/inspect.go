@@ -69,7 +69,7 @@ func (p *Project) Outputs(ctx context.Context, pattern string) (outputs []Output
 	for _, key := range slices.Sorted(maps.Keys(live)) {
 		value, err := from.Output(ctx, s.ID, key)
 		output := Output{
-			Key: key, Export: live[key].Export, Description: live[key].Description,
+			Key: key, Export: from.ExportName(ctx, s.ID, key), Description: live[key].Description,
 			Secret: value.Secret(), Damaged: errors.Is(err, planner.ErrDamaged),
 		}
 		if err != nil && !output.Damaged {
