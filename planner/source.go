@@ -116,6 +116,9 @@ func (d *draft) deliver(ctx context.Context) (providers.TemplateSource, error) {
 	d.plan.Work.Objects = d.objects
 	if address, err := url.Parse(d.url); err == nil && address.Scheme == "s3" {
 		https, err := d.n.reader.ObjectURL(ctx, address.Host, strings.TrimPrefix(address.Path, "/"))
+		if address.RawQuery != "" { // the version that was planned
+			https += "?" + address.RawQuery
+		}
 		return providers.TemplateSource{URL: https}, err
 	}
 	if d.url != "" || len(text) <= template.MaxInlineBytes {
