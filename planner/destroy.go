@@ -92,7 +92,7 @@ func assignRetained(selected []*node, addresses []string) error {
 
 // deployedGraph returns what the stacks need of one another as they are deployed.
 func (p *Planner) deployedGraph(ctx context.Context) *graph.Graph[string] {
-	nodes := filter(p.nodesOf(keysOf(p.nodes)), func(n *node) bool { return n.def == nil || n.managed() })
+	nodes := filter(p.nodesNamed(sortedKeys(p.nodes)), func(n *node) bool { return n.def == nil || n.managed() })
 	byKey, exporters := map[state.Key]*node{}, map[supply]*node{}
 	templates := map[*node]*deployed{}
 	for _, n := range nodes {
@@ -137,14 +137,6 @@ func (p *Planner) deployedGraph(ctx context.Context) *graph.Graph[string] {
 		woven, _ = weave(idsOf(nodes), nil, slices.Concat(firm, loose))
 	}
 	return woven
-}
-
-func keysOf[V any](m map[string]V) map[string]bool {
-	keys := make(map[string]bool, len(m))
-	for key := range m {
-		keys[key] = true
-	}
-	return keys
 }
 
 // checkRemoval blocks the delete of a stack whose exports stay in use.

@@ -130,10 +130,14 @@ func (d *draft) checkExports(ctx context.Context) []handover {
 	for _, name := range slices.Sorted(slices.Values(wanted)) {
 		export, taken, _ := d.n.region.export(ctx, name) // if that cannot be read, AWS will say
 		holder := providers.NameInID(export.StackID)
-		if !taken || d.n.region.root(ctx, holder) == d.n.key.Name {
+		if !taken {
 			continue
 		}
-		if owner := d.n.region.node(d.n.region.root(ctx, holder)); owner != nil && owner.releases(name) {
+		root := d.n.region.root(ctx, holder)
+		if root == d.n.key.Name {
+			continue
+		}
+		if owner := d.n.region.node(root); owner != nil && owner.releases(name) {
 			order = append(order, handover{edge{From: d.n.id, To: owner.id, Reason: "it takes over the export " + name}, name})
 		} else {
 			d.block("the export name %s is taken by the stack %s; choose another name, or remove that export first", name, holder)

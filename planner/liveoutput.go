@@ -72,7 +72,8 @@ func (p *Planner) repair(ctx context.Context, n *node, live *liveStack, key stri
 		return template.String(got), damaged
 	}
 	written := throughChildren(truth, output.Value)
-	if holdsNonASCII(truth, written) {
+	mayBeDamaged := holdsNonASCII(truth, written)
+	if mayBeDamaged {
 		// In a template that was read back, only a "?" can be damage.
 		text, known := p.withPhysicalIDs(ctx, n, live, written).Text()
 		if known && template.Mask(text) == got && (trusted || !strings.Contains(text, "?")) {
@@ -80,7 +81,7 @@ func (p *Planner) repair(ctx context.Context, n *node, live *liveStack, key stri
 		}
 	}
 	allWritten := trusted && strings.Count(written.Written(), "?") == strings.Count(got, "?") && !nonASCII(written)
-	if allWritten || !holdsNonASCII(truth, written) && (trusted && !holdsForeignText(truth, written) || hasOnlyRealMark(got)) {
+	if allWritten || !mayBeDamaged && (trusted && !holdsForeignText(truth, written) || hasOnlyRealMark(got)) {
 		return template.String(got), nil
 	}
 	return template.String(got), damaged

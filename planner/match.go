@@ -54,9 +54,11 @@ func matchOrAll(patterns []string, nodes []*node) ([]*node, error) {
 }
 
 // configured returns the config's stacks, external ones included.
-func (p *Planner) configured() []*node {
-	nodes := make([]*node, len(p.ids))
-	for i, id := range p.ids {
+func (p *Planner) configured() []*node { return p.nodesNamed(p.ids) }
+
+func (p *Planner) nodesNamed(ids []string) []*node {
+	nodes := make([]*node, len(ids))
+	for i, id := range ids {
 		nodes[i] = p.nodes[id]
 	}
 	return nodes
@@ -64,13 +66,7 @@ func (p *Planner) configured() []*node {
 
 func (p *Planner) managed() []*node { return filter(p.configured(), (*node).managed) }
 
-func (p *Planner) nodesOf(ids map[string]bool) []*node {
-	var nodes []*node
-	for _, id := range sortedKeys(ids) {
-		nodes = append(nodes, p.nodes[id])
-	}
-	return nodes
-}
+func (p *Planner) nodesOf(ids map[string]bool) []*node { return p.nodesNamed(sortedKeys(ids)) }
 
 func idsOf(nodes []*node) []string {
 	ids := make([]string, len(nodes))

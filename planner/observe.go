@@ -84,8 +84,8 @@ func (p *Planner) Observe(ctx context.Context, id string, seen Sighting) (Entry,
 		if seen.Ending == Declined {
 			n.draft.Load().matchesLive = n.live.Load()
 		}
-	} else if p.moveTo(n, seen.Stack) && seen.Ending != Unrelated {
-		n.record.Deployment = nil
+	} else {
+		p.moveTo(n, seen.Stack)
 	}
 
 	record := n.record

@@ -37,11 +37,9 @@ func (p *Planner) recordOf(ctx context.Context, n *node) state.Record {
 	}
 	if deployed, err := p.deployedOf(ctx, n, live); err == nil && deployed.broken == nil {
 		record.Stack, record.Deployment = p.scrub(ctx, n, live, deployed), deployed.snapshot()
-		for name := range record.Deployment.Parameters {
-			if d != nil && d.given[name].Secret() {
-				record.Deployment.Parameters = maps.Clone(record.Deployment.Parameters)
-				delete(record.Deployment.Parameters, name) // the config has made it a secret since
-			}
+		if d != nil { // the config may have made some of them secret since
+			record.Deployment.Parameters = maps.Clone(record.Deployment.Parameters)
+			maps.DeleteFunc(record.Deployment.Parameters, func(name, _ string) bool { return d.given[name].Secret() })
 		}
 	}
 	return record
@@ -129,11 +127,9 @@ func (d *draft) digestHolds(digest *state.Digest, sent map[string]string) bool {
 	if digest == nil || d.rotated || len(d.unverified) > 0 {
 		return false
 	}
-	still := filter(digest.Keys, func(name string) bool {
-		_, isSent := sent[name]
-		return isSent || slices.Contains(d.kept, name)
-	})
-	return len(still) == len(digest.Keys) && len(filter(sortedKeys(sent), func(name string) bool { return !slices.Contains(still, name) })) == 0
+	kept := filter(d.kept, func(name string) bool { return slices.Contains(digest.Keys, name) })
+	will := slices.Concat(sortedKeys(sent), kept)
+	return slices.Equal(slices.Sorted(slices.Values(will)), slices.Sorted(slices.Values(digest.Keys)))
 }
 
 // declined returns the deployment after AWS found nothing to do. The template

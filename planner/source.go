@@ -121,11 +121,11 @@ func (d *draft) deliver(ctx context.Context) (providers.TemplateSource, error) {
 		}
 		return providers.TemplateSource{URL: https}, err
 	}
-	if d.url != "" || len(text) <= template.MaxInlineBytes {
-		if d.url != "" {
-			text = ""
-		}
-		return providers.TemplateSource{Body: text, URL: d.url}, nil
+	if d.url != "" {
+		return providers.TemplateSource{URL: d.url}, nil
+	}
+	if len(text) <= template.MaxInlineBytes {
+		return providers.TemplateSource{Body: text}, nil
 	}
 	_, address, err := d.bucket(ctx, fmt.Sprintf("its template is %s bytes and the inline limit is %s",
 		humanize.Comma(int64(len(text))), humanize.Comma(template.MaxInlineBytes)))

@@ -48,7 +48,7 @@ func (p *provider) Preview(ctx context.Context, before *providers.Stack, request
 func outlive(ctx context.Context) (context.Context, context.CancelFunc) {
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
-		_ = sleep(lasting, cleanupGrace)
+		_ = providers.Sleep(lasting, cleanupGrace)
 		cancel()
 	})
 	return lasting, func() {
@@ -167,7 +167,7 @@ func (p *provider) until(ctx context.Context, done func(age time.Duration) (bool
 			return err
 		}
 		// Such things take seconds, not minutes, so they age faster than a stack.
-		if err := sleep(ctx, p.pool.pace.interval(4*time.Since(began))); err != nil {
+		if err := providers.Sleep(ctx, p.pool.pace.interval(4*time.Since(began))); err != nil {
 			return err
 		}
 	}

@@ -77,7 +77,7 @@ func (f *finder) one(ctx context.Context, nameOrID string) (reading, error) {
 func (f *finder) gather() context.Context {
 	pool := f.provider.pool
 	granted, err := f.provider.lane().limiter.acquire(pool.ctx, forStatus, false)
-	if err != nil || sleep(pool.ctx, pool.pace.linger) != nil {
+	if err != nil || providers.Sleep(pool.ctx, pool.pace.linger) != nil {
 		return pool.ctx
 	}
 	return prepaid(pool.ctx, granted)

@@ -43,7 +43,7 @@ func (p *provider) isBehind(stack reading) bool {
 // that turns out to be gone comes back as DeleteComplete.
 func (p *provider) catchUp(ctx context.Context, nameOrID string, stack reading) (reading, error) {
 	for try, began := 1, time.Now(); p.isBehind(stack) && time.Since(began) < p.pool.pace.lag; try++ {
-		if err := sleep(ctx, p.pool.pace.pause(try)); err != nil {
+		if err := providers.Sleep(ctx, p.pool.pace.pause(try)); err != nil {
 			return reading{}, err
 		}
 		again, err := p.describe(ctx, nameOrID)

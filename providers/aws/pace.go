@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"context"
 	"math/rand/v2"
 	"time"
 )
@@ -57,13 +56,4 @@ func (p pace) interval(age time.Duration) time.Duration {
 func (p pace) pause(failures int) time.Duration {
 	limit := min(p.backoff<<min(failures-1, 16), 5*time.Second)
 	return limit/2 + rand.N(limit/2+1)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -99,7 +99,7 @@ func send[T any](ctx context.Context, c call, attempt func(context.Context) (T, 
 		case failure.retry == skewed:
 		case failure.retry == throttled && c.limiter != nil: // the limiter has slowed down
 		default:
-			_ = sleep(ctx, c.pace.pause(count)) // prepare reports an interruption
+			_ = providers.Sleep(ctx, c.pace.pause(count)) // prepare reports an interruption
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (p *provider) settle(ctx context.Context, operation providers.Operation, na
 			return operation, nil
 		}
 		if found == theirs || lookErr != nil && !isTransient(lookErr) || isTransient(lookErr) && isTransient(err) ||
-			look == looksForToken || sleep(ctx, p.pool.pace.pause(look+1)) != nil {
+			look == looksForToken || providers.Sleep(ctx, p.pool.pace.pause(look+1)) != nil {
 			break
 		}
 	}

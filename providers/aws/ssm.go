@@ -26,7 +26,7 @@ func (p *provider) SSMValue(ctx context.Context, name string) (string, error) {
 }
 
 func (p *provider) gatherParameters() context.Context {
-	_ = sleep(p.pool.ctx, p.pool.pace.linger) // the calls report a closed pool
+	_ = providers.Sleep(p.pool.ctx, p.pool.pace.linger) // the calls report a closed pool
 	return p.pool.ctx
 }
 

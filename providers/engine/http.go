@@ -2,14 +2,13 @@ package engine
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"net/http"
 	"strings"
-	"time"
 
 	"golang.org/x/time/rate"
 
+	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/engine/internal/side"
 	"github.com/kloi/kloi/providers/engine/internal/wire"
 )
@@ -31,11 +30,11 @@ func (e *Engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	oneWay := e.simulating().Latency / 2
-	if !pause(r.Context(), oneWay) {
+	if providers.Sleep(r.Context(), oneWay) != nil {
 		return
 	}
 	result, err := e.serve(call)
-	pause(r.Context(), oneWay)
+	_ = providers.Sleep(r.Context(), oneWay) // the call has taken effect either way
 	call.Answer(w, result, err)
 }
 
@@ -87,19 +86,6 @@ func (e *Engine) count(c *wire.Call, action string) (throttled bool) {
 		e.calls.Throttled++
 	}
 	return throttled
-}
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, duration time.Duration) bool {
-	if duration <= 0 {
-		return ctx.Err() == nil
-	}
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // Client returns a client that calls the engine in process, whatever the host.

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"maps"
 	"time"
+
+	"github.com/kloi/kloi/providers"
 )
 
 // retryPause is the wait before a write that failed is tried again.
@@ -114,7 +116,7 @@ func (j job) callSafely(ctx context.Context, driver Driver) (end *outcome) {
 func (e *Engine) insist(write func(*txn) error) {
 	for err := e.update(write); err != nil && e.life.Err() == nil; err = e.update(write) {
 		slog.Error("cannot record a workflow's progress; trying again", "error", err)
-		pause(e.life, retryPause)
+		_ = providers.Sleep(e.life, retryPause)
 	}
 }
 

@@ -167,7 +167,7 @@ func (j *job) decline(ctx context.Context, now *planner.Stack) error {
 		looks = 1
 	}
 	for look := range looks {
-		if err := sleep(ctx, time.Duration(look)*turnPause); err != nil {
+		if err := providers.Sleep(ctx, time.Duration(look)*turnPause); err != nil {
 			return err
 		}
 		if err := j.checkUnmoved(ctx, now); err != nil {

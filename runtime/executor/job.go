@@ -52,7 +52,7 @@ func (e *Executor) newJob(shown *planner.Stack, result *Stack, options Options) 
 func (j *job) run(ctx context.Context) {
 	err := j.turn(ctx)
 	for again := 0; errors.Is(err, errMoved) && again < maxTurns; again++ {
-		if err = sleep(ctx, time.Duration(again)*turnPause); err == nil {
+		if err = providers.Sleep(ctx, time.Duration(again)*turnPause); err == nil {
 			err = j.turn(ctx)
 		}
 	}
@@ -107,14 +107,6 @@ func (j *job) checkUnmoved(ctx context.Context, now *planner.Stack) error {
 		return j.ifMoved(ctx, now, err)
 	}
 	return j.ifMoved(ctx, now, providers.ErrBusy)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }
 
 func (j *job) begin(now *planner.Stack) {

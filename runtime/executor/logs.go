@@ -61,7 +61,7 @@ func (r logReader) emitGroup(ctx context.Context, resource string, query provide
 		if len(lines) > 0 || attempt == logAttempts || !r.touches(resource) || err != nil && !errors.Is(err, providers.ErrNotFound) {
 			break
 		}
-		if err := sleep(ctx, logPause); err != nil {
+		if err := providers.Sleep(ctx, logPause); err != nil {
 			return err
 		}
 	}
