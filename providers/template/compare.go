@@ -140,11 +140,11 @@ func (c *comparer) follow(place address, after *Resource) {
 	}
 	if change.Action == Remove {
 		// Its condition may turn false. If it does not, the next plan compares what it holds.
-		fate.change.touched = change.touched || after.Type == nestedStackType
+		fate.change.touched = change.touched || after.Type == NestedStackType
 		c.removeContents(before, change)
 		return
 	}
-	if after.Type != nestedStackType || change.OldType != "" {
+	if after.Type != NestedStackType || change.OldType != "" {
 		return
 	}
 	if insideChanges := c.nested(fate); insideChanges && !changed {

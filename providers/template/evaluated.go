@@ -178,7 +178,7 @@ func (r *Resource) attributes() ([]string, bool) {
 	if r == nil || r.isCustom() {
 		return nil, false
 	}
-	if r.Type != nestedStackType {
+	if r.Type != NestedStackType {
 		schema, known := Lookup(r.Type)
 		if !known || r.isServerless() {
 			return nil, false

@@ -6,16 +6,16 @@ import (
 	"strings"
 )
 
-const (
-	nestedStackType = "AWS::CloudFormation::Stack"
-	outputsPrefix   = "Outputs."
-)
+// NestedStackType is the resource type of a nested stack.
+const NestedStackType = "AWS::CloudFormation::Stack"
+
+const outputsPrefix = "Outputs."
 
 // evaluateNested evaluates each nested stack under the parameters that its parent passes.
 // A child's outputs stay symbols in the parent: Compare follows them.
 func (e *evaluator) evaluateNested() error {
 	for _, resource := range e.result.Resources {
-		if resource.Type != nestedStackType {
+		if resource.Type != NestedStackType {
 			continue
 		}
 		if resource.Child, resource.ChildErr = e.child(resource); resource.ChildErr != nil {
