@@ -83,7 +83,7 @@ func (p *Planner) draftAgain(ctx context.Context, n *node, shown *Stack) (*Stack
 
 func (p *Planner) removalAgain(ctx context.Context, n *node, shown *Stack) (*Stack, error) {
 	if shown.Work.Live == nil {
-		return shown, nil
+		return p.planRemoval(ctx, n)
 	}
 	if n.relisted && !n.reread {
 		if _, err := p.reread(ctx, n); err != nil {

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/kloi/kloi/graph/suggest"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
 )
@@ -23,28 +21,6 @@ type Consent struct {
 // Unconsented returns the plan's losses that are not among the addresses.
 func (p *Plan) Unconsented(addresses []string) []Loss {
 	return filter(p.Losses(), func(loss Loss) bool { return !slices.Contains(addresses, loss.Address) })
-}
-
-// CheckAddresses refuses a consent that matches nothing in a plan with changes,
-// so that one cannot be left in a script to cover a later accident.
-func (p *Plan) CheckAddresses(addresses []string) error {
-	if !p.Pending() {
-		return nil
-	}
-	var known []string
-	for _, loss := range p.Losses() {
-		known = append(known, loss.Address)
-	}
-	var errs []error
-	for _, address := range addresses {
-		mayComeToLight := slices.ContainsFunc(p.Stacks, func(s *Stack) bool {
-			return len(s.Reasons) > 0 && strings.HasPrefix(address, s.ID+".")
-		})
-		if !slices.Contains(known, address) && !mayComeToLight {
-			errs = append(errs, fmt.Errorf("--allow-data-loss %s matches no loss in this plan, so remove it%s", address, suggest.Hint(address, known)))
-		}
-	}
-	return errors.Join(errs...)
 }
 
 // Permit refuses a plan that certainly goes beyond the consent. A loss that is

@@ -76,11 +76,11 @@ func (r memoryReader) Stacks(ctx context.Context, names []string) (providers.Lis
 }
 
 func (r memoryReader) Stack(_ context.Context, nameOrID string) (providers.Stack, error) {
-	found := r.records[state.Key{Account: r.account, Region: r.region, Name: providers.NameInID(nameOrID)}].Stack
-	if found.ID == "" {
-		return found, errOffline
+	record := r.records[state.Key{Account: r.account, Region: r.region, Name: providers.NameInID(nameOrID)}]
+	if record.Stack.ID == "" || record.Gone() {
+		return providers.Stack{}, errOffline
 	}
-	return found, nil
+	return record.Stack, nil
 }
 
 func (r memoryReader) Policy(_ context.Context, stackID string) (string, error) {

@@ -50,6 +50,9 @@ func (p *Planner) Intend(ctx context.Context, id string, kind providers.Kind, to
 	n := p.nodes[id]
 	record := p.recordOf(ctx, n)
 	record.Intent = &state.Intent{Kind: kind, Token: token, Since: time.Now().UTC()}
+	if record.LastOutputs = nil; p.removing && n.hasHook(stack.AfterDelete) {
+		record.LastOutputs = p.Outputs(ctx, id)
+	}
 	if kind == providers.Create || kind == providers.Update {
 		var err error
 		if record.Intent.Deployment, err = n.draft.Load().deployment(); err != nil {
@@ -96,12 +99,27 @@ func (p *Planner) Observe(ctx context.Context, id string, seen Sighting) (Entry,
 		}
 		n.worked.Store(n.worked.Load() || !seen.Resumed && seen.Ending != Untouched)
 	}
-	record.OwesHook = record.OwesHook || seen.Ending == Succeeded && n.hasAfterApply()
+	record.OwesHook = record.OwesHook || seen.Ending == Succeeded && n.hasHook(stack.AfterApply)
+	if seen.Stack != nil {
+		record.LastOutputs = nil
+	} else if was := old.Stack; was.ID != "" {
+		record.Stack = providers.Stack{ID: was.ID, Name: was.Name, Status: providers.DeleteComplete, Created: was.Created, Updated: was.Updated}
+		record.Deployment, record.Policy, record.Needs, record.OwesHook = nil, nil, nil, false
+	}
 	n.record = old
 	return n.keep(record), err
 }
 
-func (n *node) hasAfterApply() bool { return n.def != nil && len(n.def.Hooks[stack.AfterApply]) > 0 }
+func (n *node) hasHook(moment stack.Moment) bool { return n.def != nil && len(n.def.Hooks[moment]) > 0 }
+
+// Ended returns those of the Unsettled stacks that take no waiting: an operation
+// has been and gone, as one does after --no-wait.
+func (p *Planner) Ended() []*Stack {
+	return filter(p.Unsettled(), func(s *Stack) bool {
+		live := s.Work.Live
+		return live != nil && !live.Status.Busy() && !live.SameRevision(p.nodes[s.ID].record.Stack)
+	})
+}
 
 // Withdraw takes back an intent whose call had no effect.
 func (p *Planner) Withdraw(id string) Entry {
@@ -116,19 +134,20 @@ func (p *Planner) Adjusted(ctx context.Context, id string, protected *bool, poli
 	n.policy = cmp.Or(policy, n.policy)
 	record := p.recordOf(ctx, n)
 	record.Stack.Protected = cmp.Or(protected, record.Stack.Protected)
-	record.OwesHook = n.hasAfterApply()
+	record.OwesHook = n.hasHook(stack.AfterApply)
 	return n.keep(record)
 }
 
-// Paid records that a stack's after_apply hook has succeeded.
+// Paid records that the hook which follows a stack's operation has succeeded.
 func (p *Planner) Paid(id string) Entry {
 	record := p.nodes[id].record
-	record.OwesHook = false
+	record.OwesHook, record.LastOutputs = false, nil
 	return p.nodes[id].keep(record)
 }
 
 func (n *node) keep(record state.Record) Entry {
-	if record.Stack.ID == "" && record.Intent == nil {
+	// A deleted stack that the config names needs no record to be named again.
+	if record.Intent == nil && (record.Stack.ID == "" || record.Gone() && n.def != nil && record.LastOutputs == nil) {
 		record = state.Record{}
 	}
 	entry := Entry{Record: record, Same: sameRecord(n.record, record), Drop: record.Key == state.Key{}}

@@ -91,19 +91,6 @@ func (p *Planner) credentialsFor(record state.Record) stack.Credentials {
 	return append(others, record.Credentials)[0]
 }
 
-// Forgettable returns the records that no longer stand for a stack of this
-// workspace: orphans that are gone or taken over, and stacks now external.
-func (p *Planner) Forgettable() []state.Key {
-	keys := slices.Clone(p.disowned)
-	for _, n := range p.nodes {
-		if _, recorded := p.Records[n.key]; recorded && n.region != nil && n.region.node(n.key.Name) == n &&
-			(n.def == nil && n.live.Load() == nil || n.def != nil && n.def.External) {
-			keys = append(keys, n.key)
-		}
-	}
-	return keys
-}
-
 // Orphans returns the ids and keys of the orphans that the patterns name.
 func (p *Planner) Orphans(ctx context.Context, patterns []string) (map[string]state.Key, error) {
 	if err := p.refreshWithOrphans(ctx, p.configured(), nil); err != nil {

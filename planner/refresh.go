@@ -68,7 +68,7 @@ func (p *Planner) refreshTarget(ctx context.Context, nodes []*node, history hist
 // confirmAbsence asks by id for a remembered stack that a listing lacks, since a
 // listing can be older than the last run.
 func (p *Planner) confirmAbsence(ctx context.Context, n *node) error {
-	if p.offline || n.record.Stack.ID == "" || n.live.Load() != nil {
+	if p.offline || n.record.Stack.ID == "" || n.record.Gone() || n.live.Load() != nil {
 		return nil
 	}
 	found, err := n.reader.Stack(ctx, n.record.Stack.ID)

@@ -28,6 +28,9 @@ func (p *Planner) planRemovals(ctx context.Context, nodes []*node) (map[string]*
 func (p *Planner) planRemoval(ctx context.Context, n *node) (*Stack, error) {
 	s, live := n.newStack(), n.live.Load()
 	if live == nil {
+		if n.def != nil && n.record.LastOutputs != nil {
+			s.Hooks = hooksAt(n.def.Hooks, stack.AfterDelete)
+		}
 		return s, nil
 	}
 	s.Action = Delete

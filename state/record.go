@@ -40,7 +40,17 @@ type Record struct {
 	Intent *Intent `json:"intent,omitempty"`
 	// OwesHook says that the after_apply hook has yet to succeed.
 	OwesHook bool `json:"owes_hook,omitempty"`
+	// LastOutputs is not nil while the after_delete hook has yet to succeed, and
+	// is what that hook is given. A secret output is nil.
+	LastOutputs map[string]*string `json:"last_outputs,omitzero"`
+	// Consents holds the STACK.Resource addresses whose loss was allowed in a run
+	// that has yet to succeed.
+	Consents []string `json:"consents,omitempty"`
 }
+
+// Gone reports whether the stack is deleted. Its record stays only until the run
+// that deleted it succeeds, so that the same command can be run again.
+func (r Record) Gone() bool { return r.Stack.Status == providers.DeleteComplete }
 
 // Deployment is what a stack was deployed from, beyond what AWS reads back.
 type Deployment struct {

@@ -29,7 +29,7 @@ func (j *job) apply(ctx context.Context, now *planner.Stack) error {
 	if err := send(ctx, now, request); err != nil || j.result.Result != Created && j.result.Result != Updated {
 		return err
 	}
-	return j.afterApply(ctx, now)
+	return j.payHooks(ctx, now, stack.AfterApply, j.Planner.Outputs(ctx, now.ID))
 }
 
 // beforeApply returns errMoved after a hook has run, since that may have changed
@@ -192,7 +192,7 @@ func (j *job) delete(ctx context.Context, now *planner.Stack) error {
 	if err := j.operate(ctx, now, j.deletion(now, follows(now, stack.AfterDelete))); err != nil {
 		return err
 	}
-	return j.runHooks(ctx, now, stack.AfterDelete, outputs)
+	return j.payHooks(ctx, now, stack.AfterDelete, outputs)
 }
 
 func (j *job) deletion(now *planner.Stack, mustWait bool) *call {

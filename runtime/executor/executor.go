@@ -145,13 +145,24 @@ func (e *Executor) emit(event Event) {
 
 func (e *Executor) redact(text string) string { return e.Planner.Secrets.Redact(text) }
 
-// commit writes what the planner says that the state file should hold.
+// commit writes what the planner says that the state file should hold of a stack.
 func (e *Executor) commit(entry planner.Entry, err error) error {
 	switch {
-	case err != nil || e.Ledger == nil || entry.Same:
+	case err != nil || entry.Same:
 		return err
 	case entry.Drop:
-		return e.Ledger.Delete(entry.Key)
+		return e.Commit(nil, []state.Key{entry.Key})
 	}
-	return e.Ledger.Put(entry.Record)
+	return e.Commit([]state.Record{entry.Record}, nil)
+}
+
+// Commit stores some records and forgets others, if the run keeps state.
+func (e *Executor) Commit(records []state.Record, forgotten []state.Key) (err error) {
+	if e.Ledger != nil && len(records) > 0 {
+		err = e.Ledger.Put(records...)
+	}
+	if e.Ledger != nil && len(forgotten) > 0 && err == nil {
+		err = e.Ledger.Delete(forgotten...)
+	}
+	return err
 }

@@ -46,9 +46,6 @@ func (j *job) runHooks(ctx context.Context, now *planner.Stack, moment stack.Mom
 			return ctx.Err() // the hook was ended by that, and is not at fault
 		} else if err != nil {
 			j.result.Next = "fix the hook, then run the same command again"
-			if moment == stack.AfterDelete {
-				j.result.Next = "the stack is gone, so kloi will not run this hook again; run it by hand"
-			}
 			return fmt.Errorf("its %s hook `%s` failed: %w", moment, hook.Line, err)
 		}
 	}

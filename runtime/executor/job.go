@@ -128,14 +128,18 @@ func (j *job) leave(ctx context.Context, now *planner.Stack, ending planner.Endi
 	if j.done != "" { // in an earlier turn, before someone else did the rest
 		j.note(j.done)
 	}
-	if !entry.OwesHook || entry.Drop {
-		return nil
+	switch {
+	case entry.LastOutputs != nil:
+		return j.payHooks(ctx, now, stack.AfterDelete, entry.LastOutputs)
+	case entry.OwesHook:
+		return j.payHooks(ctx, now, stack.AfterApply, j.Planner.Outputs(ctx, now.ID))
 	}
-	return j.afterApply(ctx, now)
+	return nil
 }
 
-func (j *job) afterApply(ctx context.Context, now *planner.Stack) error {
-	if err := j.runHooks(ctx, now, stack.AfterApply, j.Planner.Outputs(ctx, now.ID)); err != nil {
+// payHooks runs the hooks that follow an operation, which are owed until they succeed.
+func (j *job) payHooks(ctx context.Context, now *planner.Stack, moment stack.Moment, outputs map[string]*string) error {
+	if err := j.runHooks(ctx, now, moment, outputs); err != nil {
 		return err
 	}
 	return j.commit(j.Planner.Paid(now.ID), nil)

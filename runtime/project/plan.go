@@ -79,23 +79,29 @@ func (p *Project) Plan(ctx context.Context, options PlanOptions) (plan *planner.
 	if err != nil {
 		return nil, err
 	}
-	var chosen *planner.Planner
 	if options.NoRefresh {
 		records, err := s.store.ReadCached()
 		if err != nil {
 			return nil, err
 		}
-		chosen = planner.New(s.inputs(records))
-	} else if chosen, err = s.reading(ctx); err != nil {
+		chosen := planner.New(s.inputs(records))
+		if plan, err = makePlan(ctx, chosen); err != nil {
+			return nil, err
+		}
+		return plan, chosen.CheckConsents(plan, options.AllowDataLoss)
+	}
+	chosen, err := s.reading(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if plan, err = makePlan(ctx, chosen); err != nil {
+	e := &executor.Executor{Planner: chosen, Provider: p.pool.Provider} // with no ledger, it records nothing
+	if plan, err = settledPlan(ctx, e, makePlan, chosen.Ended); err != nil {
 		return nil, err
 	}
 	if options.Verify {
-		err = (&executor.Executor{Planner: chosen, Provider: p.pool.Provider}).Verify(ctx, plan)
+		err = e.Verify(ctx, plan)
 	}
-	if err = errors.Join(err, plan.CheckAddresses(options.AllowDataLoss)); err != nil || options.Out == "" {
+	if err = errors.Join(err, chosen.CheckConsents(plan, options.AllowDataLoss)); err != nil || options.Out == "" {
 		return plan, err
 	}
 	return plan, p.save(options, chosen, plan)

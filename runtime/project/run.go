@@ -135,11 +135,13 @@ func (p *Project) Cleanup(ctx context.Context, sweep Sweep, run Run) (*executor.
 		}})
 }
 
+type planFunc func(context.Context, *planner.Planner) (*planner.Plan, error)
+
 // task is a plan to make and carry out.
 type task struct {
 	Run
 	command  string
-	plan     func(context.Context, *planner.Planner) (*planner.Plan, error)
+	plan     planFunc
 	consents []string
 	// deletes says that approval is itself the consent to lose data.
 	deletes bool
@@ -171,7 +173,7 @@ func (s *session) carryOut(ctx context.Context, t task) (report *executor.Report
 		e.Shell = s.shell
 	}
 
-	plan, err := settledPlan(ctx, e, t)
+	plan, err := settledPlan(ctx, e, t.plan, e.Planner.Unsettled)
 	if err != nil {
 		return nil, err
 	}
@@ -181,20 +183,21 @@ func (s *session) carryOut(ctx context.Context, t task) (report *executor.Report
 	if err := plan.Err(); err != nil || t.dryRun {
 		return nil, err
 	}
+	if err := e.Planner.CheckConsents(plan, t.consents); err != nil {
+		return nil, err
+	}
 	consent, err := t.consent(plan)
 	if err != nil {
 		return nil, err
 	}
-	if stale := e.Planner.Forgettable(); len(stale) > 0 && e.Ledger != nil {
-		if err := e.Ledger.Delete(stale...); err != nil {
-			return nil, err
-		}
+	if err := e.Commit(e.Planner.Begin(ctx, plan, t.consents), nil); err != nil {
+		return nil, err
 	}
 	report = e.Run(ctx, plan, executor.Options{Consent: consent, Parallel: t.Parallel, Layered: t.Layered, NoWait: t.NoWait})
 	if !report.Succeeded() {
 		return report, ErrIncomplete
 	}
-	return report, nil
+	return report, e.Commit(e.Planner.Conclude())
 }
 
 func stopIfLost(ctx context.Context, lock *state.Lock, stop context.CancelCauseFunc) {
@@ -211,12 +214,12 @@ func (s *session) shell(ctx context.Context, line string) *exec.Cmd {
 	return cmd
 }
 
-// settledPlan plans once nothing is under way on the stacks that matter, so
-// that what is shown and approved is not a guess.
-func settledPlan(ctx context.Context, e *executor.Executor, t task) (*planner.Plan, error) {
+// settledPlan plans once the operations on the open stacks are seen to their end,
+// so that what is shown and approved is not a guess.
+func settledPlan(ctx context.Context, e *executor.Executor, makePlan planFunc, open func() []*planner.Stack) (*planner.Plan, error) {
 	for {
-		plan, err := t.plan(ctx, e.Planner)
-		unsettled := e.Planner.Unsettled()
+		plan, err := makePlan(ctx, e.Planner)
+		unsettled := open()
 		if len(unsettled) == 0 || ctx.Err() != nil {
 			return plan, err
 		}
@@ -229,9 +232,6 @@ func settledPlan(ctx context.Context, e *executor.Executor, t task) (*planner.Pl
 // consent gathers what the user allows, and refuses a plan that goes beyond it.
 func (t task) consent(plan *planner.Plan) (planner.Consent, error) {
 	consent := planner.Consent{DataLoss: slices.Clone(t.consents)}
-	if err := plan.CheckAddresses(t.consents); err != nil {
-		return consent, err
-	}
 	if t.deletes {
 		for _, loss := range plan.Losses() {
 			consent.DataLoss = append(consent.DataLoss, loss.Address)
