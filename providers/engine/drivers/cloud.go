@@ -1,11 +1,14 @@
 package drivers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
+	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -49,9 +52,20 @@ func New(ctx context.Context, endpoint string) (*Driver, error) {
 	if u, err := url.Parse(endpoint); err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the drivers need the address of the cloud's APIs, without a password, as in --endpoint https://cloud.example.com:8773")
 	}
+	return connect(ctx, endpoint, awshttp.NewBuildableClient().WithTimeout(callTimeout))
+}
+
+//nolint:staticcheck // The SDK makes the clients that sign in before it reads any newer kind of endpoint setting.
+func connect(ctx context.Context, endpoint string, client aws.HTTPClient) (*Driver, error) {
+	signIn := aws.EndpointResolverWithOptionsFunc(func(service, _ string, _ ...any) (aws.Endpoint, error) {
+		own := os.Getenv("AWS_ENDPOINT_URL_" + strings.ToUpper(strings.ReplaceAll(service, " ", "_")))
+		return aws.Endpoint{URL: cmp.Or(own, endpoint), Source: aws.EndpointSourceCustom}, nil
+	})
 	cfg, err := config.LoadDefaultConfig(ctx,
+		config.WithEndpointResolverWithOptions(signIn),
+		config.WithDefaultRegion("us-east-1"), // for signing in only: each stack has its own
 		config.WithLogger(logging.Nop{}),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)),
+		config.WithHTTPClient(client),
 		config.WithRequestChecksumCalculation(aws.RequestChecksumCalculationWhenRequired),
 		config.WithRetryer(func() aws.Retryer {
 			standard := retry.NewStandard(func(o *retry.StandardOptions) { o.MaxAttempts, o.RateLimiter = callAttempts, ratelimit.None })
@@ -61,7 +75,7 @@ func New(ctx context.Context, endpoint string) (*Driver, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the AWS settings for the drivers: %w", err)
 	}
-	cfg.BaseEndpoint = &endpoint
+	cfg.BaseEndpoint, cfg.EndpointResolverWithOptions = &endpoint, nil
 	return &Driver{config: cfg}, nil
 }
 

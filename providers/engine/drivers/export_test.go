@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// Connect is New with a client of the test's own.
+var Connect = connect
+
 // Supported returns each type's properties.
 func Supported() map[string][]string {
 	supported := map[string][]string{}
