@@ -33,7 +33,8 @@ func TestUploadsFollowTheLeaseAndNotEachRecord(t *testing.T) {
 		interrupted, cancel := context.WithCancel(t.Context())
 		cancel()
 		check(held.Release(interrupted))
-		apply(mate, record("b", "1"))
+		apply(mate)
+		apply(shared(dir, b), record("b", "1"))
 		if b.uploads() != 2 {
 			t.Errorf("%d uploads, want 2", b.uploads())
 		}

@@ -7,6 +7,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,9 @@ type Options struct {
 	Config, Workspace string
 	// Remote is nil for local state.
 	Remote *Remote
+	// Stacks, if given, are the config's, with no account where it names none.
+	// Shared state that has nothing to do with them is refused.
+	Stacks []Key
 }
 
 // Remote is the place of shared state.
@@ -48,6 +52,8 @@ type Store struct {
 	options Options
 	// name is the name of its files and objects, less the extension.
 	name string
+	// folder tells the records that were written from Dir.
+	folder string
 }
 
 // New checks the options. It reads and writes nothing.
@@ -59,7 +65,8 @@ func New(options Options) (*Store, error) {
 		return nil, fmt.Errorf("%q cannot name a workspace: use up to %d letters, digits, dots, hyphens and underscores, starting with a letter or digit",
 			options.Workspace, maxName)
 	}
-	return &Store{options: options, name: configPrefix(options.Config) + escapeCase(options.Workspace)}, nil
+	dir, err := filepath.Abs(options.Dir)
+	return &Store{options: options, name: configPrefix(options.Config) + escapeCase(options.Workspace), folder: shortHash(dir)}, err
 }
 
 // Read returns every record. It takes no lock and leaves nothing behind. Shared
@@ -74,7 +81,7 @@ func (s *Store) Read(ctx context.Context) (map[Key]Record, error) {
 		return nil, err
 	}
 	shared, _, err := s.download(ctx)
-	if err != nil {
+	if err = cmp.Or(err, s.checkOwner(shared)); err != nil {
 		return nil, err
 	}
 	shared.overlay(mine, newest)
@@ -119,7 +126,7 @@ func (s *Store) Holders(ctx context.Context) (map[Key][]Holding, error) {
 	for i, workspace := range workspaces {
 		group.Go(func() error {
 			options := s.options
-			options.Workspace = workspace
+			options.Workspace, options.Stacks = workspace, nil
 			other, err := New(options)
 			if err != nil {
 				return err

@@ -138,9 +138,18 @@ func (p *Project) regionProvider(ctx context.Context, region string) (providers.
 	return pool.Provider(target), target, nil
 }
 
-// store returns the workspace's state; shared is what the config asks for.
-func (p *Project) store(shared *config.StateLocation) (*state.Store, error) {
+// store returns the workspace's state. loaded is nil for a command that runs no config.
+func (p *Project) store(loaded *config.Config) (*state.Store, error) {
 	options := state.Options{Dir: p.dir(), Config: p.location.Name, Workspace: p.options.Config.Workspace}
+	var shared *config.StateLocation
+	if loaded != nil {
+		shared = loaded.State
+		for _, def := range loaded.Stacks {
+			if !def.External {
+				options.Stacks = append(options.Stacks, state.Key{Account: def.Account, Region: def.Region, Name: def.Name})
+			}
+		}
+	}
 	if p.options.State != "" {
 		given, err := config.ParseStateURL(p.options.State)
 		if err != nil {
@@ -177,7 +186,7 @@ func (p *Project) open(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := p.store(loaded.State)
+	store, err := p.store(loaded)
 	return &session{p, loaded.Stacks, store}, err
 }
 
