@@ -60,7 +60,7 @@ func splice(t testing.TB, text, dir string) artifact.Spliced {
 
 func content(t testing.TB, object artifact.Object) []byte {
 	t.Helper()
-	reader, err := object.Open()
+	reader, err := object.Open(io.Discard)
 	must(t, err)
 	data, err := io.ReadAll(reader)
 	must(t, err)

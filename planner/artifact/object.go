@@ -20,8 +20,9 @@ type Object struct {
 	Source string
 	// Size is that of the content before it is zipped. Seek in what Open returns for the length of the upload.
 	Size int64
-	// Open returns the bytes to upload. It fails if the source has changed since it was scanned.
-	Open func() (io.ReadSeekCloser, error)
+	// Open returns the bytes to upload. It fails if the source has changed since it was
+	// scanned. What it reads of a local source goes to watch too, whose error ends it.
+	Open func(watch io.Writer) (io.ReadSeekCloser, error)
 }
 
 func keyOf(digest [sha256.Size]byte, extension string) string {
@@ -32,7 +33,7 @@ func keyOf(digest [sha256.Size]byte, extension string) string {
 func TemplateObject(text string) Object {
 	return Object{
 		Key: keyOf(sha256.Sum256([]byte(text)), ".template"), Source: "template", Size: int64(len(text)),
-		Open: func() (io.ReadSeekCloser, error) { return textReader{strings.NewReader(text)}, nil },
+		Open: func(io.Writer) (io.ReadSeekCloser, error) { return textReader{strings.NewReader(text)}, nil },
 	}
 }
 
@@ -75,8 +76,8 @@ func (p *Packer) fileObject(path string) (Object, error) {
 	if err != nil {
 		return Object{}, err
 	}
-	write := func(out io.Writer) ([sha256.Size]byte, error) {
-		now, err := readFile(path, nil, func(bool) (io.Writer, error) { return out, nil })
+	write := func(out, watch io.Writer) ([sha256.Size]byte, error) {
+		now, err := readFile(path, nil, func(bool) (io.Writer, error) { return io.MultiWriter(out, watch), nil })
 		return now.digest, err
 	}
 	return snapshot(path, plainExtension(path), sum.size, sum.digest, write), nil
@@ -106,10 +107,10 @@ func (p *Packer) zipObject(path string) (Object, error) {
 	if size > maxBytes {
 		return Object{}, errTooBig(path)
 	}
-	write := func(out io.Writer) ([sha256.Size]byte, error) {
+	write := func(out, watch io.Writer) ([sha256.Size]byte, error) {
 		now, err := listEntries(path)
 		if err == nil {
-			err = writeZip(out, now)
+			err = writeZip(out, watch, now)
 		}
 		return digestOf(now), err
 	}
@@ -117,7 +118,7 @@ func (p *Packer) zipObject(path string) (Object, error) {
 }
 
 // writeZip also fills in each entry's sum, from the very bytes that it writes.
-func writeZip(out io.Writer, entries []entry) error {
+func writeZip(out, watch io.Writer, entries []entry) error {
 	archive := zip.NewWriter(out)
 	buffer := make([]byte, bufferSize)
 	for i, entry := range entries {
@@ -129,7 +130,8 @@ func writeZip(out io.Writer, entries []entry) error {
 			if executable {
 				header.SetMode(0o755)
 			}
-			return archive.CreateHeader(header)
+			content, err := archive.CreateHeader(header)
+			return io.MultiWriter(content, watch), err
 		})
 		if err != nil {
 			return err
@@ -140,10 +142,10 @@ func writeZip(out io.Writer, entries []entry) error {
 
 // snapshot returns an object that is read from a temporary copy, so that an
 // edit during the upload cannot put other content under its key.
-func snapshot(path, extension string, size int64, digest [sha256.Size]byte, write func(io.Writer) ([sha256.Size]byte, error)) Object {
-	fill := func(file *os.File) error {
+func snapshot(path, extension string, size int64, digest [sha256.Size]byte, write func(out, watch io.Writer) ([sha256.Size]byte, error)) Object {
+	fill := func(file *os.File, watch io.Writer) error {
 		out := bufio.NewWriterSize(file, bufferSize)
-		now, err := write(out)
+		now, err := write(out, watch)
 		if err != nil {
 			return fmt.Errorf("packaging %s: %w", path, err)
 		}
@@ -156,14 +158,14 @@ func snapshot(path, extension string, size int64, digest [sha256.Size]byte, writ
 		_, err = file.Seek(0, io.SeekStart)
 		return err
 	}
-	return Object{Key: keyOf(digest, extension), Source: path, Size: size, Open: func() (io.ReadSeekCloser, error) {
+	return Object{Key: keyOf(digest, extension), Source: path, Size: size, Open: func(watch io.Writer) (io.ReadSeekCloser, error) {
 		file, err := os.CreateTemp("", "kloi-artifact-")
 		if err != nil {
 			return nil, fmt.Errorf("packaging %s: %w", path, err)
 		}
 		// Unlinked at once, it cannot outlive a killed run. Windows refuses while it is open.
 		copied := temporary{file, os.Remove(file.Name()) == nil}
-		if err := fill(file); err != nil {
+		if err := fill(file, watch); err != nil {
 			return nil, errors.Join(err, copied.Close())
 		}
 		return copied, nil

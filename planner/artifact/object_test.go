@@ -5,6 +5,7 @@ package artifact_test
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -50,7 +51,7 @@ func TestAnyEditChangesTheKeyAndIsRefusedAfterThePlan(t *testing.T) {
 			t.Setenv("TMPDIR", scratch)
 			planned := splice(t, function, dir).Objects[0]
 			must(t, edit(filepath.Join(dir, "src")))
-			_, err := planned.Open()
+			_, err := planned.Open(io.Discard)
 			wantError(t, err, "has changed since it was planned")
 			edited := splice(t, function, dir).Objects[0]
 			if content(t, edited); edited.Key == planned.Key {
@@ -77,7 +78,7 @@ func TestALoneFileIsZippedUnlessItIsAnArchive(t *testing.T) {
 		t.Error("the jar is not uploaded as it is")
 	}
 	must(t, os.WriteFile(filepath.Join(dir, "app.jar"), []byte(zipOf(t, "Main.class", "other")), 0o644))
-	_, err := planned.Open()
+	_, err := planned.Open(io.Discard)
 	wantError(t, err, "app.jar has changed")
 }
 
@@ -150,7 +151,7 @@ func BenchmarkFiveThousandFiles(b *testing.B) {
 func TestAKilledUploadLeavesNoFile(t *testing.T) {
 	dir, scratch := folder(t, map[string]string{"src/a.py": "a"}), t.TempDir()
 	t.Setenv("TMPDIR", scratch)
-	body, err := splice(t, function, dir).Objects[0].Open()
+	body, err := splice(t, function, dir).Objects[0].Open(io.Discard)
 	must(t, err)
 	defer body.Close()
 	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {

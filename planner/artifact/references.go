@@ -44,7 +44,7 @@ func slotsOf(resourceType string) []slot {
 		return []slot{{"DefinitionUri", bucketAndKey, false}}
 	case "AWS::Serverless::Application":
 		return []slot{{"Location", nestedURL, false}}
-	case "AWS::CloudFormation::Stack":
+	case template.NestedStackType:
 		return []slot{{"TemplateURL", nestedURL, false}}
 	case "AWS::Lambda::Function":
 		return []slot{{"Code", s3BucketAndKey, true}}

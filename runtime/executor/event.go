@@ -32,6 +32,9 @@ type Started struct {
 type Uploading struct {
 	ID, Source string
 	Sent, Size int64
+	// Packing says that the object is still being made ready: Sent of the Size
+	// bytes of its source have been read.
+	Packing bool
 }
 
 // Progress is an event from CloudFormation. When the rate limit is tight,

@@ -13,7 +13,7 @@ import (
 
 const (
 	uploadsAtOnce = 8
-	// progressSteps is how many Uploading events an object gets at most.
+	// progressSteps is how many Uploading events an object gets at most, for each of packing and sending.
 	progressSteps = 20
 )
 
@@ -35,46 +35,72 @@ func (j *job) upload(ctx context.Context, now *planner.Stack) error {
 }
 
 func (j *job) put(ctx context.Context, now *planner.Stack, object artifact.Object) error {
-	var size int64
-	report := func(sent int64) { j.emit(Uploading{now.ID, object.Source, sent, size}) }
+	gaugeOf := func(size int64, packing bool) *gauge {
+		return &gauge{size: size, report: func(at int64) {
+			j.emit(Uploading{ID: now.ID, Source: object.Source, Sent: at, Size: size, Packing: packing})
+		}}
+	}
+	sending := gaugeOf(0, false)
 	uploaded, err := j.provider.Upload(ctx, now.Work.Bucket, object.Key, func() (io.ReadSeekCloser, error) {
-		body, err := object.Open()
+		body, err := object.Open(packMeter{ctx, gaugeOf(object.Size, true)})
 		if err != nil {
 			return nil, err
 		}
-		if size, err = body.Seek(0, io.SeekEnd); err == nil {
+		size, err := body.Seek(0, io.SeekEnd)
+		if err == nil {
 			_, err = body.Seek(0, io.SeekStart)
 		}
 		if err != nil {
 			body.Close()
 			return nil, err
 		}
-		return &meter{ReadSeekCloser: body, size: size, report: report}, nil
+		sending = gaugeOf(size, false)
+		return sendMeter{body, sending}, nil
 	})
 	if uploaded && err == nil {
-		report(size)
+		sending.report(sending.size)
 	}
 	return err
 }
 
-// meter reports how far a body has been read, short of its end.
-type meter struct {
-	io.ReadSeekCloser
+// gauge reports now and then how far some bytes have come, short of their end.
+type gauge struct {
 	at, size int64
-	report   func(sent int64)
+	report   func(at int64)
 }
 
-func (m *meter) Read(buffer []byte) (int, error) {
-	count, err := m.ReadSeekCloser.Read(buffer)
-	step := max(m.size/progressSteps, 1<<20)
-	before := m.at
-	if m.at += int64(count); m.at/step != before/step && m.at < m.size {
-		m.report(m.at)
+func (g *gauge) advance(count int) {
+	step := max(g.size/progressSteps, 1<<20)
+	before := g.at
+	if g.at += int64(count); g.at/step != before/step && g.at < g.size {
+		g.report(g.at)
 	}
+}
+
+// packMeter follows the packing of an object, and ends it when the run is stopped.
+type packMeter struct {
+	ctx context.Context
+	*gauge
+}
+
+func (m packMeter) Write(content []byte) (int, error) {
+	m.advance(len(content))
+	return len(content), m.ctx.Err()
+}
+
+// sendMeter follows the reading of a request's body.
+type sendMeter struct {
+	io.ReadSeekCloser
+	*gauge
+}
+
+func (m sendMeter) Read(buffer []byte) (int, error) {
+	count, err := m.ReadSeekCloser.Read(buffer)
+	m.advance(count)
 	return count, err
 }
 
-func (m *meter) Seek(offset int64, whence int) (at int64, err error) {
+func (m sendMeter) Seek(offset int64, whence int) (at int64, err error) {
 	m.at, err = m.ReadSeekCloser.Seek(offset, whence)
 	return m.at, err
 }
