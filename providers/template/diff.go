@@ -49,11 +49,21 @@ type ResourceChange struct {
 	FixedName string
 	// OldType is set when the type changes, which AWS refuses.
 	OldType string
+	// Refusal is set when AWS can make the change neither in place nor by a replacement.
+	Refusal *Refusal
 	// UnknownType says that the table lacks the type, so the effect is not known.
 	UnknownType bool
 
 	// touched says that properties change, and not only attributes such as Metadata.
 	touched bool
+}
+
+// Refusal is a change that fails the update.
+type Refusal struct {
+	// Why names the property and no value: "KeySpec cannot be changed".
+	Why string
+	// Certain is false when the value may turn out the same, or AWS may only ignore it.
+	Certain bool
 }
 
 // PropertyChange is one difference within a resource.
