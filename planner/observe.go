@@ -134,8 +134,14 @@ func (p *Planner) Adjusted(ctx context.Context, id string, protected *bool, poli
 	n.policy = cmp.Or(policy, n.policy)
 	record := p.recordOf(ctx, n)
 	record.Stack.Protected = cmp.Or(protected, record.Stack.Protected)
-	record.OwesHook = n.hasHook(stack.AfterApply)
 	return n.keep(record)
+}
+
+// Owe records that a stack's after_apply hook is due, whatever happens next.
+func (p *Planner) Owe(ctx context.Context, id string) Entry {
+	record := p.recordOf(ctx, p.nodes[id])
+	record.OwesHook = true
+	return p.nodes[id].keep(record)
 }
 
 // Paid records that the hook which follows a stack's operation has succeeded.

@@ -91,6 +91,20 @@ func (p *Planner) credentialsFor(record state.Record) stack.Credentials {
 	return append(others, record.Credentials)[0]
 }
 
+// checkOrphan guards against deleting a stack that has moved to another config.
+func (p *Planner) checkOrphan(n *node, live *liveStack, s *Stack) error {
+	if n.def != nil || p.Neighbours == nil {
+		return nil
+	}
+	neighbours, err := p.Neighbours()
+	if file := neighbours[live.ID]; file != "" {
+		s.block("another config remembers it too, in %s; if it is that one's now, run `kloi forget %s`, and if that config is gone, delete the file", file, n.id)
+	} else if n.record.Intent == nil && !live.Updated.Equal(n.record.Stack.Updated) {
+		s.warn("it has been updated since this config last applied it, so something else may manage it now")
+	}
+	return err
+}
+
 // Orphans returns the ids and keys of the orphans that the patterns name.
 func (p *Planner) Orphans(ctx context.Context, patterns []string) (map[string]state.Key, error) {
 	if err := p.refreshWithOrphans(ctx, p.configured(), nil); err != nil {

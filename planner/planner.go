@@ -23,6 +23,8 @@ type Inputs struct {
 	Records   map[state.Key]state.Record
 	// Holders, if set, gives the stacks that other workspaces hold.
 	Holders func(context.Context) (map[state.Key][]state.Holding, error)
+	// Neighbours, if set, gives the state files of other configs by the stack ids in them.
+	Neighbours func() (map[string]string, error)
 	// Reader reaches AWS. If it is nil, the records answer in its place.
 	Reader func(providers.Target) providers.Reader
 	// Templates, if set while Reader is nil, still reads templates that are in S3.

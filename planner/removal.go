@@ -55,6 +55,9 @@ func (p *Planner) planRemoval(ctx context.Context, n *node) (*Stack, error) {
 		s.block("workspace %q holds the stack %s; destroy it there, or take it over with `kloi apply %s --adopt %s`",
 			holder.Workspace, n.key.Name, n.id, n.id)
 	}
+	if err := p.checkOrphan(n, live, s); err != nil {
+		return nil, err
+	}
 	if live.Status != providers.ReviewInProgress {
 		if err := p.listGoing(ctx, n, live, s); err != nil {
 			return nil, fmt.Errorf("%s: %w", n.id, err)

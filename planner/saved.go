@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kloi/kloi/graph/stack"
+	"github.com/kloi/kloi/planner/artifact"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/state"
 )
@@ -43,6 +44,19 @@ func (p *Planner) Pins(plan *Plan) ([]Pin, error) {
 		pins = append(pins, pin)
 	}
 	return pins, nil
+}
+
+// ArtifactHolding returns the local artifact that a file at this absolute path
+// would become a part of, or "".
+func (p *Planner) ArtifactHolding(plan *Plan, path string) string {
+	for _, s := range plan.Stacks {
+		if d := p.nodes[s.ID].draft.Load(); d != nil {
+			if at := slices.IndexFunc(d.objects, func(object artifact.Object) bool { return object.Holds(path) }); at >= 0 {
+				return d.objects[at].Source
+			}
+		}
+	}
+	return ""
 }
 
 func (p *Planner) pin(s *Stack) (Pin, map[string]string) {

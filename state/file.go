@@ -161,6 +161,9 @@ func (f file) explain(verb string, err error) error {
 	if newer, ok := errors.AsType[newerFormat](err); ok {
 		return fmt.Errorf("the state file %s %w", f.label, newer)
 	}
+	if verb == "write" && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the state file %s was removed during the run, as `git clean -x` in a hook would do; keep it out of that, and run the command again: %w", f.label, err)
+	}
 	return diskError(verb, "the state file "+f.label, err)
 }
 

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/kloi/kloi/providers"
 )
 
 const guardPoll = 25 * time.Millisecond
@@ -54,7 +56,7 @@ func (s *Store) guard(ctx context.Context, deadline time.Time) (*guard, error) {
 		case attempt == 0:
 			logWait(ctx, *holder)
 		}
-		if err := sleep(ctx, guardPoll); err != nil {
+		if err := providers.Sleep(ctx, guardPoll); err != nil {
 			return nil, err
 		}
 	}
@@ -102,13 +104,4 @@ func prepareDir(dir string) error {
 
 func logWait(ctx context.Context, holder Holder) {
 	slog.WarnContext(ctx, "waiting for the state lock", "holder", holder.String())
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

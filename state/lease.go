@@ -96,7 +96,7 @@ func (l *lease) acquire(ctx context.Context, deadline time.Time, dead *Holder) e
 			return &LockedError{Holder: *current.Holder, Place: l.url, Shared: true}
 		}
 		announce.Do(func() { logWait(ctx, *current.Holder) })
-		if err := sleep(ctx, leasePoll); err != nil {
+		if err := providers.Sleep(ctx, leasePoll); err != nil {
 			return err
 		}
 	}

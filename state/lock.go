@@ -53,7 +53,7 @@ func (s *Store) Lock(ctx context.Context, command string, timeout time.Duration)
 		return nil, errors.Join(err, guard.free(nil))
 	}
 	if s.options.Remote == nil {
-		err = l.openLocal()
+		err = l.openLocal(s)
 	} else {
 		err = l.openShared(ctx, s, deadline)
 	}
@@ -63,8 +63,8 @@ func (s *Store) Lock(ctx context.Context, command string, timeout time.Duration)
 	return l, nil
 }
 
-func (l *Lock) openLocal() error {
-	contents, err := l.file.loadOrEmpty()
+func (l *Lock) openLocal(s *Store) error {
+	contents, err := s.loadLocal()
 	if err != nil {
 		return err
 	}
@@ -163,6 +163,14 @@ func (l *Lock) write(changes image) error {
 		}
 		return nil
 	})
+}
+
+// Share uploads the records that wait for it, if the state is shared.
+func (l *Lock) Share(ctx context.Context) error {
+	if l.share == nil {
+		return nil
+	}
+	return l.share.push(ctx)
 }
 
 // Lost is closed when the lease on shared state is lost, after which Put and

@@ -27,6 +27,8 @@ type share struct {
 	lease *lease
 	// writing guards the copy.
 	writing turn
+	// pushing guards version.
+	pushing turn
 	version string
 	// dirty says that the copy may have pending changes.
 	dirty atomic.Bool
@@ -46,7 +48,7 @@ func (l *Lock) openShared(ctx context.Context, s *Store, deadline time.Time) err
 		}
 		return err
 	}
-	sh := &share{store: s, lease: lease, writing: l.writing}
+	sh := &share{store: s, lease: lease, writing: l.writing, pushing: newTurn()}
 	sh.stopRenewing = every(renewEvery, lease.renew)
 	if l.records, err = sh.open(ctx, mine); err != nil {
 		sh.stopRenewing()
@@ -74,6 +76,9 @@ func (sh *share) open(ctx context.Context, mine image) (map[Key]Record, error) {
 		return nil, err
 	}
 	if err := sh.store.copyFile().replace(shared); err != nil {
+		return nil, err
+	}
+	if err := sh.store.noteAddress(); err != nil {
 		return nil, err
 	}
 	sh.version = version
@@ -104,6 +109,8 @@ func (sh *share) markPending(e *editor, changes image) {
 
 // push uploads the copy, if it has changed.
 func (sh *share) push(ctx context.Context) error {
+	sh.pushing.Lock()
+	defer sh.pushing.Unlock()
 	if !sh.dirty.Swap(false) {
 		return nil
 	}

@@ -73,7 +73,11 @@ func New(options Options) (*Store, error) {
 // state is fetched, and records that this machine never uploaded are laid over it.
 func (s *Store) Read(ctx context.Context) (map[Key]Record, error) {
 	if s.options.Remote == nil {
-		return s.localFile().records()
+		contents, err := s.loadLocal()
+		if err != nil {
+			return nil, err
+		}
+		return contents.decode()
 	}
 	// This order misses no record that another run uploads in between.
 	mine, err := s.unshared()
@@ -93,10 +97,7 @@ func (s *Store) Read(ctx context.Context) (map[Key]Record, error) {
 // shared, so with no Remote and no local file it reads the latest copy.
 func (s *Store) ReadCached() (map[Key]Record, error) {
 	if s.options.Remote == nil {
-		if s.localFile().exists() {
-			return s.localFile().records()
-		}
-		return s.latestCopy().records()
+		return s.latestFile().records()
 	}
 	if !s.copyFile().exists() && !s.localFile().exists() {
 		return nil, fmt.Errorf("this machine has no copy of the state in %s, which an apply leaves; run the command without --no-refresh", s.options.Remote.URL)
@@ -195,9 +196,13 @@ func (s *Store) fileIn(dir string) file {
 	return fileAt(filepath.Join(s.options.Dir, dir, s.name+fileExtension))
 }
 
-// latestCopy returns the copy that was written last, or else the local file.
-func (s *Store) latestCopy() file {
+// latestFile returns the local file, unless there is none but there are copies of
+// shared state; then it is the one that was written last.
+func (s *Store) latestFile() file {
 	latest, at := s.localFile(), time.Time{}
+	if latest.exists() {
+		return latest
+	}
 	entries, _ := os.ReadDir(s.options.Dir) // Reading the local file reports what is wrong.
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), copyDirPrefix) {

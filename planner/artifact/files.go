@@ -123,6 +123,9 @@ func listEntries(path string) ([]entry, error) {
 	return l.entries, nil
 }
 
+// leftOut names what differs between checkouts and runs, and is nobody's code.
+func leftOut(name string) bool { return name == ".git" || name == ".kloi" }
+
 type lister struct {
 	entries []entry
 	parents []fs.FileInfo
@@ -157,8 +160,7 @@ func (l *lister) visit(path, name string) error {
 	for _, child := range children {
 		childPath, childName := filepath.Join(path, child.Name()), strings.TrimPrefix(name+"/"+child.Name(), "/")
 		switch {
-		case child.Name() == ".git" || child.Name() == ".kloi":
-			// These differ between checkouts and runs, and are nobody's code.
+		case leftOut(child.Name()):
 		case child.Type().IsRegular():
 			l.entries = append(l.entries, entry{name: childName, path: childPath})
 		default:

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -23,6 +24,27 @@ type Object struct {
 	// Open returns the bytes to upload. It fails if the source has changed since it was
 	// scanned. What it reads of a local source goes to watch too, whose error ends it.
 	Open func(watch io.Writer) (io.ReadSeekCloser, error)
+
+	from source
+}
+
+// Check fails if the object's source has changed since it was scanned.
+func (o Object) Check() error {
+	if o.from.path == "" {
+		return nil
+	}
+	now, err := NewPacker().object(o.from)
+	if err == nil && now.Key != o.Key {
+		err = fmt.Errorf("%s has changed since it was planned", o.Source)
+	}
+	return err
+}
+
+// Holds reports whether a file at this absolute path would be part of the object.
+func (o Object) Holds(path string) bool {
+	inner, err := filepath.Rel(o.from.path, path)
+	return o.from.path != "" && err == nil && filepath.IsLocal(inner) &&
+		!slices.ContainsFunc(strings.Split(inner, string(filepath.Separator)), leftOut)
 }
 
 func keyOf(digest [sha256.Size]byte, extension string) string {
@@ -48,7 +70,7 @@ type source struct {
 }
 
 func (p *Packer) object(from source) (Object, error) {
-	return p.objects.get(from, func() (Object, error) {
+	return p.objects.get(from, func() (object Object, err error) {
 		info, err := os.Stat(from.path)
 		switch {
 		case err != nil:
@@ -56,9 +78,12 @@ func (p *Packer) object(from source) (Object, error) {
 		case !info.IsDir() && !info.Mode().IsRegular():
 			return Object{}, errNotAFile(from.path)
 		case info.IsDir() || (from.archive && !isZip(from.path)):
-			return p.zipObject(from.path)
+			object, err = p.zipObject(from.path)
+		default:
+			object, err = p.fileObject(from.path)
 		}
-		return p.fileObject(from.path)
+		object.from = from
+		return object, err
 	})
 }
 

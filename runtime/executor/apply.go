@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -38,6 +39,13 @@ func (j *job) beforeApply(ctx context.Context, now *planner.Stack) error {
 	due := j.due(now, stack.BeforeApply)
 	if err := j.runHooks(ctx, now, stack.BeforeApply, j.Planner.Outputs(ctx, now.ID)); err != nil || !due || j.Shell == nil {
 		return err
+	}
+	j.opened = now
+	for _, object := range now.Work.Objects {
+		if err := object.Check(); err != nil {
+			j.result.Next = "build before kloi runs, or in a template function, and not in before_apply"
+			return fmt.Errorf("after its before_apply hook, %w", err)
+		}
 	}
 	return errMoved
 }
@@ -93,9 +101,17 @@ func (j *job) update(ctx context.Context, now *planner.Stack, request providers.
 		return err
 	}
 
-	// The new policy may be what allows the update, so it goes first. AWS refuses
-	// one that names a resource yet to be added, and that one goes after.
+	if adjusts { // no intent covers these calls, and the next plan may find nothing to do
+		if err := j.owe(ctx, now); err != nil {
+			return err
+		}
+	}
+	// The new policy may be what allows or forbids the update, so it goes first. AWS
+	// refuses one that names a resource yet to be added, and that one goes after.
 	policyErr := j.setPolicy(ctx, now)
+	if policyErr != nil && (!errors.Is(policyErr, providers.ErrInvalid) || !work.Send || refusal != nil) {
+		return policyErr
+	}
 	if work.Policy != nil && policyErr == nil {
 		j.done = "its stack policy was set"
 	}
@@ -111,16 +127,15 @@ func (j *job) update(ctx context.Context, now *planner.Stack, request providers.
 			return refusal
 		}
 	}
-	if refusal != nil {
-		if err := j.decline(ctx, now); err != nil || !adjusts {
-			return err
-		}
+	var err error
+	if policyErr != nil {
+		err = j.setPolicy(ctx, now)
 	}
-	if policyErr != nil && work.Send && refusal == nil {
-		policyErr = j.setPolicy(ctx, now)
+	if refusal != nil && err == nil {
+		err = j.decline(ctx, now)
 	}
-	if policyErr != nil || !adjusts || j.result.Result == Launched {
-		return policyErr
+	if err != nil || !adjusts || j.result.Result == Launched {
+		return err
 	}
 	j.result.Result = Updated
 	return j.commit(j.Planner.Adjusted(ctx, now.ID, work.Protect, work.Policy), nil)

@@ -23,6 +23,8 @@ import (
 type Ledger interface {
 	Put(records ...state.Record) error
 	Delete(keys ...state.Key) error
+	// Share uploads what is waiting, if the state is shared.
+	Share(ctx context.Context) error
 }
 
 // Executor carries out the plans of one planner.
@@ -51,6 +53,8 @@ type Options struct {
 	Layered bool
 	// NoWait leaves an operation running if nothing is to follow it.
 	NoWait bool
+	// Exact fails a stack that has changed since the plan, in place of planning it again.
+	Exact bool
 }
 
 // Run carries out a plan. Once ctx is done it starts nothing new, and stops

@@ -52,6 +52,34 @@ func (j *job) runHooks(ctx context.Context, now *planner.Stack, moment stack.Mom
 	return nil
 }
 
+// owe records that after_apply is due, if the stack has one.
+func (j *job) owe(ctx context.Context, now *planner.Stack) error {
+	if !j.due(now, stack.AfterApply) {
+		return nil
+	}
+	if err := j.commit(j.Planner.Owe(ctx, now.ID), nil); err != nil {
+		return err
+	}
+	return j.share(ctx)
+}
+
+// share uploads shared state now, since a hook that is owed cannot be read back
+// from AWS if this machine is lost.
+func (j *job) share(ctx context.Context) error {
+	if j.Ledger == nil {
+		return nil
+	}
+	return j.Ledger.Share(ctx)
+}
+
+// payHooks runs the hooks that follow an operation, which are owed until they succeed.
+func (j *job) payHooks(ctx context.Context, now *planner.Stack, moment stack.Moment, outputs map[string]*string) error {
+	if err := j.runHooks(ctx, now, moment, outputs); err != nil {
+		return err
+	}
+	return j.commit(j.Planner.Paid(now.ID), nil)
+}
+
 func (j *job) runHook(ctx context.Context, now *planner.Stack, hook planner.Hook, outputs map[string]*string) error {
 	keys, err := j.provider.Keys(ctx)
 	if err != nil {
@@ -76,7 +104,7 @@ func (j *job) runHook(ctx context.Context, now *planner.Stack, hook planner.Hook
 	output, input := io.Pipe()
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = input, input, hookGrace
 	done := make(chan error, 1)
-	go func() { done <- errors.Join(cmd.Run(), input.Close()) }()
+	go func() { done <- errors.Join(runWhole(cmd), input.Close()) }()
 	for lines := bufio.NewReader(output); err == nil; {
 		var line string
 		if line, err = lines.ReadString('\n'); line != "" {

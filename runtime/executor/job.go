@@ -35,6 +35,8 @@ type job struct {
 	provider providers.Provider
 	// ranHooks holds the moments whose hooks have run, since a turn may be repeated.
 	ranHooks map[stack.Moment]bool
+	// opened is the plan under which before_apply ran, if it has.
+	opened *planner.Stack
 	// read is when the stack was last planned against a fresh reading.
 	read time.Time
 	// done says what has been done to the stack, for the message if the rest fails.
@@ -78,6 +80,9 @@ func (j *job) turn(ctx context.Context) error {
 		}
 		return errMoved
 	}
+	if err := j.checkOvertaken(now); err != nil {
+		return err
+	}
 	switch now.Action {
 	case planner.Delete:
 		return j.delete(ctx, now)
@@ -89,6 +94,21 @@ func (j *job) turn(ctx context.Context) error {
 		j.result.Outputs = outputChanges(before, j.Planner.Outputs(ctx, now.ID))
 	}
 	return err
+}
+
+// checkOvertaken tells of someone else's change that this run is about to write over.
+func (j *job) checkOvertaken(now *planner.Stack) error {
+	const news = "it was changed by someone else after the plan was made"
+	was, is := j.shown.Work.Live, now.Work.Live
+	switch {
+	case now.Action == planner.Unchanged || j.done != "" || is == nil || was != nil && was.SameRevision(*is):
+	case j.Exact:
+		j.result.Next = "plan again"
+		return errors.New(news + ", which the saved plan does not cover")
+	case !slices.Contains(j.result.Notes, news+", and was planned again"):
+		j.note(news + ", and was planned again")
+	}
+	return nil
 }
 
 // checkIfDelayed reads the stack again if a hook or an upload has come between its
@@ -131,18 +151,15 @@ func (j *job) leave(ctx context.Context, now *planner.Stack, ending planner.Endi
 	switch {
 	case entry.LastOutputs != nil:
 		return j.payHooks(ctx, now, stack.AfterDelete, entry.LastOutputs)
+	case j.opened != nil: // the two may be a pair, of which the second undoes the first
+		if err := j.owe(ctx, j.opened); err != nil {
+			return err
+		}
+		return j.payHooks(ctx, j.opened, stack.AfterApply, j.Planner.Outputs(ctx, now.ID))
 	case entry.OwesHook:
 		return j.payHooks(ctx, now, stack.AfterApply, j.Planner.Outputs(ctx, now.ID))
 	}
 	return nil
-}
-
-// payHooks runs the hooks that follow an operation, which are owed until they succeed.
-func (j *job) payHooks(ctx context.Context, now *planner.Stack, moment stack.Moment, outputs map[string]*string) error {
-	if err := j.runHooks(ctx, now, moment, outputs); err != nil {
-		return err
-	}
-	return j.commit(j.Planner.Paid(now.ID), nil)
 }
 
 func (j *job) note(text string) { j.result.Notes = append(j.result.Notes, j.redact(text)) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/kloi/kloi/graph/stack"
 	"github.com/kloi/kloi/planner"
 	"github.com/kloi/kloi/providers"
 )
@@ -38,6 +39,11 @@ func (j *job) operate(ctx context.Context, now *planner.Stack, c *call) error {
 	}
 	if err := j.commit(j.Planner.Intend(ctx, now.ID, c.kind, c.token)); err != nil {
 		return err
+	}
+	if follows(now, stack.AfterApply) || follows(now, stack.AfterDelete) {
+		if err := j.share(ctx); err != nil {
+			return errors.Join(err, j.commit(j.Planner.Withdraw(now.ID), nil))
+		}
 	}
 	operation, err := c.send(ctx)
 	c.sent = err == nil || errors.Is(err, providers.ErrUnknownOutcome)

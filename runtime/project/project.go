@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/kloi/kloi/graph/stack"
@@ -199,7 +200,7 @@ func (s *session) planner(records map[state.Key]state.Record) (*planner.Planner,
 	inputs := s.inputs(records)
 	inputs.Reader = func(target providers.Target) providers.Reader { return pool.Provider(target) }
 	if s.store != nil {
-		inputs.Holders = s.store.Holders
+		inputs.Holders, inputs.Neighbours = s.store.Holders, sync.OnceValues(s.store.Neighbours)
 	}
 	return planner.New(inputs), nil
 }

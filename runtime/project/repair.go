@@ -72,6 +72,7 @@ func (p *Project) rollBack(ctx context.Context, pattern string, onEvent func(exe
 
 // Forget drops orphans from the state, leaves them running, and returns their ids.
 func (p *Project) Forget(ctx context.Context, patterns []string) (ids []string, err error) {
+	defer p.hide(&err)
 	s, err := p.open(ctx)
 	if err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func (p *Project) Apply(ctx context.Context, options ApplyOptions) (report *exec
 	if err != nil {
 		return nil, err
 	}
-	return s.carryOut(ctx, task{Run: options.Run, command: "apply", consents: options.AllowDataLoss,
+	return s.carryOut(ctx, task{Run: options.Run, command: "apply", consents: options.AllowDataLoss, exact: saved != nil,
 		plan: func(ctx context.Context, from *planner.Planner) (*planner.Plan, error) {
 			plan, err := from.Apply(ctx, options.Selection)
 			if err != nil || saved == nil {
@@ -146,6 +146,7 @@ type task struct {
 	// deletes says that approval is itself the consent to lose data.
 	deletes bool
 	dryRun  bool
+	exact   bool
 }
 
 func (s *session) carryOut(ctx context.Context, t task) (report *executor.Report, err error) {
@@ -193,7 +194,7 @@ func (s *session) carryOut(ctx context.Context, t task) (report *executor.Report
 	if err := e.Commit(e.Planner.Begin(ctx, plan, t.consents), nil); err != nil {
 		return nil, err
 	}
-	report = e.Run(ctx, plan, executor.Options{Consent: consent, Parallel: t.Parallel, Layered: t.Layered, NoWait: t.NoWait})
+	report = e.Run(ctx, plan, executor.Options{Consent: consent, Parallel: t.Parallel, Layered: t.Layered, NoWait: t.NoWait, Exact: t.exact})
 	if !report.Succeeded() {
 		return report, ErrIncomplete
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/kloi/kloi/planner"
 	"github.com/kloi/kloi/providers/template"
@@ -29,6 +30,13 @@ func (p *Project) save(options PlanOptions, from *planner.Planner, plan *planner
 	}
 	if _, err := readSaved(options.Out); err != nil && fileHasContent(options.Out) {
 		return fmt.Errorf("%s exists and is not a saved plan, so it was left as it is; give --out another name", options.Out)
+	}
+	path, err := filepath.Abs(options.Out)
+	if err != nil {
+		return err
+	}
+	if folder := from.ArtifactHolding(plan, path); folder != "" {
+		return fmt.Errorf("%s would be zipped with %s, which would put the plan out of date; give --out a path outside that folder", options.Out, folder)
 	}
 	pins, err := from.Pins(plan)
 	if err != nil {
