@@ -42,6 +42,10 @@ func hintFor(typed string, nodes []*node) string {
 	if named := filter(nodes, func(n *node) bool { return n.key.Name == typed || n.record.ID == typed }); len(named) > 0 {
 		return "; use its id: " + strings.Join(idsOf(named), " or ")
 	}
+	folder := strings.TrimSuffix(typed, "/") + "/*"
+	if slices.ContainsFunc(nodes, func(n *node) bool { return matches(folder, n.id) }) {
+		return fmt.Sprintf("; did you mean '%s'?", folder)
+	}
 	return suggest.Hint(typed, idsOf(nodes))
 }
 

@@ -65,6 +65,8 @@ func (p *Project) Plan(ctx context.Context, options PlanOptions) (plan *planner.
 	switch {
 	case options.NoRefresh && (options.Verify || options.Out != ""):
 		return nil, errors.New("a plan from state alone can be neither verified nor saved; drop --no-refresh")
+	case options.Out == "-":
+		return nil, errors.New("--out takes a file's name; for the plan on stdout, use --format json")
 	case options.Destroy != nil && (options.Verify || options.Out != ""):
 		return nil, errors.New("a plan to destroy can be neither verified nor saved; `kloi destroy` shows it and asks")
 	}
