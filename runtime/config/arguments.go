@@ -33,7 +33,11 @@ func bind(args starlark.Tuple, kwargs []starlark.Tuple, names []string, position
 		keyword := string(pair[0].(starlark.String))
 		switch index := slices.Index(names, keyword); {
 		case index < 0:
-			faults = append(faults, argumentFault{keyword, fmt.Errorf("unknown argument %q%s", keyword, suggest.Hint(keyword, names))})
+			hint := "it takes " + strings.Join(names, ", ")
+			if near, ok := suggest.Closest(keyword, names); ok {
+				hint = fmt.Sprintf("did you mean %q?", near)
+			}
+			faults = append(faults, argumentFault{keyword, fmt.Errorf("unknown argument %q; %s", keyword, hint)})
 		case given[index] != nil:
 			faults = append(faults, argumentFault{keyword, fmt.Errorf("%s is given twice; remove one", keyword)})
 		default:

@@ -1,33 +1,36 @@
 package config
 
 import (
-	"crypto/sha256"
 	"fmt"
 
 	"go.starlark.net/starlark"
 )
 
-// capture is an outer variable that a template function reads, and a digest of
-// its value when the stack was defined. The function is called after the config
-// has ended, when a loop's variable would give every stack the last value.
+// capture is an outer variable that a template function reads, and its value
+// when the stack was defined. The function is called after the config has
+// ended, when a loop's variable would give every stack the last value.
 type capture struct {
-	name    string
-	then    snapshot
+	name string
+	// then is frozen, so only the variable can change, and no copy is needed.
+	then    starlark.Value
 	current func() starlark.Value
 }
 
-// snapshot is comparable: the digest of a collection, or else the value itself.
-type snapshot struct {
-	value  starlark.Value
-	digest [sha256.Size]byte
-}
-
-func snapshotOf(value starlark.Value) snapshot {
-	switch value.(type) {
-	case *starlark.List, *starlark.Dict, *starlark.Set, starlark.Tuple, starlark.Int:
-		return snapshot{digest: sha256.Sum256([]byte(value.String()))}
+func (c capture) changed() bool {
+	now := c.current()
+	switch then := c.then.(type) {
+	case starlark.Tuple:
+		if now, ok := now.(starlark.Tuple); ok && len(then) > 0 && len(now) == len(then) && &now[0] == &then[0] {
+			return false
+		}
+	case *starlark.List, *starlark.Dict, *starlark.Set, starlark.Int:
+		if now == then {
+			return false
+		}
+	default:
+		return now != then
 	}
-	return snapshot{value: value}
+	return now.String() != c.then.String() // a loop may build the same value each time
 }
 
 func (x *sourceIndex) capturesOf(root starlark.Callable) []capture {
@@ -36,7 +39,8 @@ func (x *sourceIndex) capturesOf(root starlark.Callable) []capture {
 	var visit func(starlark.Value)
 	note := func(name string, then starlark.Value, current func() starlark.Value) {
 		if then != nil {
-			captures = append(captures, capture{name, snapshotOf(then), current})
+			then.Freeze()
+			captures = append(captures, capture{name, then, current})
 			visit(then)
 		}
 	}
@@ -85,7 +89,7 @@ func (d *draft) sealFunction() error {
 	}
 	d.template.function.Freeze()
 	for _, captured := range d.captures {
-		if captured.then != snapshotOf(captured.current()) {
+		if captured.changed() {
 			return fmt.Errorf("%s: the template function uses the variable %s, which changes before the function is called; pass it in values instead",
 				d.template.at, captured.name)
 		}

@@ -43,7 +43,7 @@ func mapDict(dict *starlark.Dict, convert func(key, value starlark.Value) (starl
 }
 
 // findSealed returns a sealed value from anywhere within a value, or nil. It
-// fails on what has no true text: a stack, or a value that contains itself.
+// fails on what has no true text: a stack, a function, or a value that contains itself.
 func findSealed(value starlark.Value, depth int) (*sealed, error) {
 	if depth > maxNesting {
 		return nil, tooDeep()
@@ -54,6 +54,8 @@ func findSealed(value starlark.Value, depth int) (*sealed, error) {
 		return value, nil
 	case *draft:
 		return nil, fmt.Errorf(`%s cannot be turned into text; use its .name, or .output("Key")`, value.subject())
+	case starlark.Callable:
+		return nil, fmt.Errorf("the function %s cannot be turned into text; call it, as in %[1]s(...)", value.Name())
 	case *starlark.Dict:
 		for _, item := range value.Entries() {
 			items = append(items, item)

@@ -93,8 +93,18 @@ func builtin(name string, call function) *starlark.Builtin {
 	})
 }
 
-func module(name string, members functions) *starlarkstruct.Module {
-	result := &starlarkstruct.Module{Name: name, Members: starlark.StringDict{}}
+// namespace is a module that answers a wrong name with its own names.
+type namespace struct{ *starlarkstruct.Module }
+
+func (n namespace) Attr(name string) (starlark.Value, error) {
+	if member, ok := n.Members[name]; ok {
+		return member, nil
+	}
+	return nil, fmt.Errorf("%s has no .%s; it has %s", n.Name, name, strings.Join(n.AttrNames(), ", "))
+}
+
+func module(name string, members functions) namespace {
+	result := namespace{&starlarkstruct.Module{Name: name, Members: starlark.StringDict{}}}
 	for member, call := range members {
 		result.Members[member] = builtin(name+"."+member, call)
 	}

@@ -97,11 +97,38 @@ func (f *files) readConfig(ctx context.Context, source string) (file, string, er
 	}
 	found, text, err := f.find(ctx, source, nil)
 	if errors.Is(err, fs.ErrNotExist) && !isWebAddress(source) {
-		return found, "", &notFoundError{fmt.Sprintf("there is no config at %s; name one with -c or KLOI_CONFIG, or start one with kloi init", source)}
+		advice := "name one with -c or KLOI_CONFIG, or start one with kloi init"
+		if near := configNear(source); near != "" {
+			advice = "did you mean -c " + near + "?"
+		}
+		return found, "", &notFoundError{fmt.Sprintf("there is no config at %s; %s", source, advice)}
 	} else if err != nil {
 		return found, "", fmt.Errorf("config: %w", err)
 	}
 	return found, text, nil
+}
+
+// configNear finds a config of much the same name, or of the same name in a folder above.
+func configNear(source string) string {
+	if name, ok := fileNear(source); ok && strings.HasSuffix(name, ".star") {
+		return filepath.Join(filepath.Dir(source), name)
+	}
+	for _, above := range []string{"..", "../..", "../../.."} {
+		if _, err := os.Stat(filepath.Join(above, source)); err == nil {
+			return filepath.Join(above, source)
+		}
+	}
+	return ""
+}
+
+// fileNear returns the name in a path's folder that is closest to its own.
+func fileNear(path string) (string, bool) {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return suggest.Closest(filepath.Base(path), names)
 }
 
 type notFoundError struct{ message string }
@@ -134,12 +161,7 @@ func missingFileAdvice(candidates []file) string {
 		if candidate.address != nil {
 			continue
 		}
-		entries, _ := os.ReadDir(filepath.Dir(candidate.path))
-		var names []string
-		for _, entry := range entries {
-			names = append(names, entry.Name())
-		}
-		if name, ok := suggest.Closest(filepath.Base(candidate.path), names); ok {
+		if name, ok := fileNear(candidate.path); ok {
 			return fmt.Sprintf("did you mean %s?", filepath.Join(filepath.Dir(candidate.name), name))
 		}
 	}

@@ -1,12 +1,10 @@
 package config
 
 import (
-	"maps"
 	"strings"
 
 	"go.starlark.net/lib/json"
 	"go.starlark.net/starlark"
-	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 )
 
@@ -62,13 +60,14 @@ func (e *evaluation) guards() starlark.StringDict {
 		attribute, err := starlark.Call(thread, starlark.Universe["getattr"], args, kwargs)
 		return e.guardMethod(attribute), err
 	})
-	members := maps.Clone(json.Module.Members)
-	for name, member := range members {
+	guarded := module("json", nil)
+	for name, member := range json.Module.Members {
 		if strings.HasPrefix(name, "encode") {
-			members[name] = standIn("json."+name, buildingText(member))
+			member = standIn("json."+name, buildingText(member))
 		}
+		guarded.Members[name] = member
 	}
-	guards["json"] = &starlarkstruct.Module{Name: "json", Members: members}
+	guards["json"] = guarded
 	return guards
 }
 

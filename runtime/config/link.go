@@ -25,12 +25,12 @@ func (e *evaluation) link() []*stack.Definition {
 	}
 	var definitions []*stack.Definition
 	for _, d := range added {
-		if e.problems.more {
+		if e.problems.enough() {
 			break
 		}
 		e.checkReferences(d)
 		e.resolveDependencies(d, byID)
-		d.Position = d.at.String()
+		d.Position = d.at.withCaller()
 		if !d.External {
 			e.problems.add(d.sealFunction())
 			d.Template = sync.OnceValues(d.render)
@@ -54,9 +54,9 @@ func (e *evaluation) assignIDs(added []*draft) map[string]*draft {
 			}
 		}
 		if first, taken := byTarget[d.target()]; taken {
-			e.problems.add(d.at.errorf("the stack %s in %s is already defined at %s; give one of them another name, region or account", d.Name, d.Region, first.at))
+			e.problems.add(d.at.errorf("the stack %s in %s is already defined at %s; give one of them another name, region or account", d.Name, d.Region, first.at.withCaller()))
 		} else if first, taken := byID[d.ID]; taken {
-			e.problems.add(d.at.errorf("the id %q is already taken by the stack at %s; give each its own, with id = ...", d.ID, first.at))
+			e.problems.add(d.at.errorf("the id %q is already taken by the stack at %s; give each its own, with id = ...", d.ID, first.at.withCaller()))
 		}
 		byID[d.ID], byTarget[d.target()] = cmp.Or(byID[d.ID], d), cmp.Or(byTarget[d.target()], d)
 	}

@@ -68,6 +68,8 @@ func (d *draft) asScalar(value starlark.Value) (stack.Parameter, error) {
 		return value.Parameter, nil
 	case *draft:
 		return stack.Parameter{}, errors.New(`got a stack; give one of its outputs, with .output("Key")`)
+	case starlark.Callable:
+		return stack.Parameter{}, fmt.Errorf("got the function %s; call it, as in %[1]s(...)", value.Name())
 	case starlark.NoneType:
 		return stack.Parameter{}, errors.New(`got None; leave the key out, or give ""`)
 	}

@@ -15,6 +15,7 @@ import (
 
 const (
 	maxProblems     = 25
+	maxAlike        = 5
 	maxCallersShown = 4
 )
 
@@ -40,6 +41,14 @@ func (s site) String() string {
 	return s[0].String()
 }
 
+// withCaller tells apart the stacks that one function defines.
+func (s site) withCaller() string {
+	if len(s) < 2 {
+		return s.String()
+	}
+	return fmt.Sprintf("%s (from %s)", s[0], s[1])
+}
+
 func (s site) errorf(format string, args ...any) error {
 	return &placedError{at: s, cause: fmt.Errorf(format, args...)}
 }
@@ -61,25 +70,47 @@ func (e *placedError) Error() string {
 
 // problems collects faults, so that one run reports them all.
 type problems struct {
-	list []error
-	more bool
+	list    []error
+	leftOut int
 }
 
+// enough says that looking for more is not worth the time.
+func (p *problems) enough() bool { return p.leftOut > 4*maxProblems }
+
 func (p *problems) add(err error) {
-	if err == nil || p.more {
+	if err == nil || p.enough() {
 		return
 	}
-	switch text := err.Error(); {
-	case slices.ContainsFunc(p.list, func(known error) bool { return known.Error() == text }):
-	case len(p.list) == maxProblems:
-		p.more = true
-	default:
+	text, alike := err.Error(), 0
+	for _, known := range p.list {
+		if known.Error() == text {
+			return
+		}
+		if gist(known.Error()) == gist(text) {
+			alike++
+		}
+	}
+	// One slip in a loop must not crowd out the other faults.
+	if len(p.list) == maxProblems || alike == maxAlike {
+		p.leftOut++
+	} else {
 		p.list = append(p.list, err)
 	}
 }
 
+// gist is a message's first line without what it quotes.
+func gist(message string) (unquoted string) {
+	line, _, _ := strings.Cut(message, "\n")
+	for i, piece := range strings.Split(line, `"`) {
+		if i%2 == 0 {
+			unquoted += piece
+		}
+	}
+	return unquoted
+}
+
 func (p *problems) err() error {
-	if p.more {
+	if p.leftOut > 0 {
 		return errors.Join(errors.Join(p.list...), errors.New("there are more errors; fix these first"))
 	}
 	return errors.Join(p.list...)
@@ -111,7 +142,10 @@ func explain(err error) error {
 		}
 	}
 	if strings.Contains(message, "frozen") {
-		message += "; what a loaded file or a template function shares is read-only, so change a copy"
+		message += "; what a loaded file defines or a template function uses is read-only, so change a copy, or pass it in values"
+	}
+	if strings.HasPrefix(message, "unhandled index operation stack[") || strings.HasPrefix(message, "unhandled index operation builtin") {
+		message += `; use round brackets, as in stack.output("Key")`
 	}
 	return siteOfStack(failure.CallStack).errorf("%s", message)
 }
@@ -144,8 +178,22 @@ func syntaxHint(message string) string {
 		return "; write an argument as name = value"
 	case strings.HasPrefix(message, "got import") || strings.HasPrefix(message, "got from"):
 		return `; stacks, os, http, json and kloi need no import. For another file, write load("file.star", "name")`
-	case strings.HasPrefix(message, "got identifier, want ','"):
+	case strings.HasPrefix(message, "got is,"):
+		return "; write == None, or != None"
+	case strings.HasPrefix(message, "got try,") || strings.HasPrefix(message, "got class,") || strings.HasPrefix(message, "got with,"):
+		return "; Starlark has no try, class or with"
+	case strings.HasSuffix(message, "want indent"):
+		return "; indent the lines of the block"
+	case strings.HasPrefix(message, "got identifier, want") && !strings.HasSuffix(message, "newline"):
 		return "; check for a missing comma"
+	case strings.HasPrefix(message, "got '//'") || strings.HasPrefix(message, "got '/'"):
+		return "; a comment starts with #"
+	case strings.HasPrefix(message, "load statement must import"):
+		return `; name what you use, as in load("file.star", "name")`
+	case strings.HasPrefix(message, "unexpected input character") && strings.ContainsAny(message, "“”‘’"):
+		return "; use straight quotes"
+	case strings.HasSuffix(message, `'\u00a0'`):
+		return "; it is a no-break space, so type a plain one"
 	case !undefined || strings.Contains(name, " "):
 		return ""
 	case name == "null":

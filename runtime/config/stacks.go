@@ -64,10 +64,11 @@ func (d *draft) Attr(name string) (starlark.Value, error) {
 	case "output":
 		return builtin("output", declaring(d.output)), nil
 	}
-	if name[0] >= 'A' && name[0] <= 'Z' {
-		return nil, fmt.Errorf("a stack has no .%s; for an output, write .output(%[1]q)", name)
+	key := "Key"
+	if name != "" && name[0] >= 'A' && name[0] <= 'Z' {
+		key = name
 	}
-	return nil, nil
+	return nil, fmt.Errorf("a stack has no .%s; it has .name and .region, and for an output, write .output(%q)", name, key)
 }
 
 func (d *draft) output(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
@@ -135,7 +136,7 @@ func (e *evaluation) externalStack(thread *starlark.Thread, args starlark.Tuple,
 func (e *evaluation) addStack(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	given, err := bindAll(args, kwargs, 1, "stack")
 	if err != nil {
-		return nil, err
+		return nil, errors.New("it takes one stack, as in stacks.add(stacks.new(...))")
 	}
 	d, ok := given[0].(*draft)
 	if !ok {

@@ -149,6 +149,8 @@ service("web", id = "web", depends_on = ["db", "wbe"], tags = {"a": [], "b": {}}
 func TestManyFaultsAreCutShort(t *testing.T) {
 	_, err := loadText(t, prelude+`[stacks.add(stacks.new("s%d" % i, depends_on = "x%d" % i)) for i in range(2000)]`, config.Options{})
 	expectError(t, err, "there are more errors")
+	expect(t, strings.Count(fmt.Sprint(err), "\n"), 5)
+	_, err = loadText(t, strings.Repeat("stacks.defaults(region = 1)\n", 40), config.Options{})
 	expect(t, strings.Count(fmt.Sprint(err), "\n"), 25)
 }
 

@@ -98,12 +98,16 @@ func (d *draft) render() (stack.Source, error) {
 	if d.values == nil || source.URL != "" || argument.document != nil {
 		return source, nil
 	}
+	lines := strings.Count(source.Text, "\n")
 	source.Text, err = d.expand(source.Text)
 	if fault, ok := errors.AsType[*render.Error](err); ok {
 		if argument.origin == nil && argument.path == "" {
 			return stack.Source{}, argument.at.errorf("%s: line %d of the template: %s", d.subject(), fault.Line, fault.Message)
 		}
 		return stack.Source{}, fmt.Errorf("%s:%d:%d: %s: %s", source.Name, fault.Line, fault.Column, d.subject(), fault.Message)
+	}
+	if strings.Count(source.Text, "\n") != lines { // later messages count the rendered lines
+		source.Name += " (as `kloi show " + d.ID + "` prints it)"
 	}
 	return source, err
 }

@@ -107,13 +107,16 @@ func TestTemplateFunctionCannotSeeALaterLoopValue(t *testing.T) {
 	for _, text := range []string{
 		`for stage in ["a", "b"]: ` + add,
 		`[` + add + ` for stage in ["a", "b"]]`,
-		"stage = {}\nfor name in ['a', 'b']: stage['n'] = name; stacks.add(stacks.new(name, template = lambda: stage))",
+		"for name in ['a', 'b']: stage = (name,); stacks.add(stacks.new(name, template = lambda: stage))",
 		"def inner(): return stage\nfor stage in ['a', 'b']: stacks.add(stacks.new(stage, template = lambda: {'Stage': inner()}))",
 	} {
 		_, err := loadText(t, prelude+text, config.Options{})
 		expectError(t, err, "uses the variable stage", "pass it in values")
 	}
+	_, err := loadText(t, prelude+"stage = {}\nfor name in ['a', 'b']: stage['n'] = name; stacks.add(stacks.new(name, template = lambda: stage))", config.Options{})
+	expectError(t, err, "config.star:3:30", "a template function uses is read-only", "pass it in values")
 	for _, text := range []string{
+		"for name in ['a', 'b']: same = {'Stage': 'a'}; stacks.add(stacks.new(name, template = lambda: same))",
 		"def make(stage): " + add + "\nfor s in ['a', 'b']: make(s)",
 		"for stage in ['a', 'b']: " + strings.Replace(add, "lambda", "lambda stage = stage", 1),
 	} {
