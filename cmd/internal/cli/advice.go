@@ -21,6 +21,8 @@ func (l *commandLine) advise(err error) error {
 			text += "\nfor every stack, pass --all"
 		case strings.HasSuffix(word, ".star"):
 			text += "\nto name a config, pass it with -c"
+		case l.node.Name == "apply" && (strings.HasSuffix(word, "plan") || strings.HasSuffix(word, ".json")):
+			text += "\nto carry out a saved plan, pass it with --plan"
 		case strings.Contains(word, ",") && l.node.Name != "cleanup":
 			text += "\nput spaces between names, not commas"
 		}

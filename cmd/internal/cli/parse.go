@@ -80,7 +80,7 @@ func asksForJSON(args []string) bool {
 func splitShortValues(args []string) []string {
 	var split []string
 	for _, arg := range args {
-		if name, value, ok := strings.Cut(arg, "="); ok && (name == "-c" || name == "-w") {
+		if name, value, ok := strings.Cut(arg, "="); ok && slices.Contains([]string{"-c", "-w", "-o", "-r"}, name) {
 			split = append(split, name, value)
 		} else {
 			split = append(split, arg)

@@ -39,6 +39,8 @@ type job struct {
 	// busy holds the resources under way, oldest first.
 	busy []string
 	done int
+	// heard says that some event of CloudFormation's has been read.
+	heard bool
 	// between says that an operation has ended. Another may follow, counted afresh.
 	between bool
 	// phase replaces the verb once the stack rolls back or cleans up.
@@ -89,7 +91,7 @@ func (b *board) record(event executor.Event) bool {
 		b.start(j)
 	case executor.Uploading:
 		b.job(e.ID).aside = uploadWords(e)
-		return e.Sent == e.Size
+		return e.Sent == e.Size && !e.Packing
 	case executor.Line:
 		b.job(e.ID).aside = e.Source
 	case executor.Progress:
@@ -108,7 +110,7 @@ func (b *board) rest(j *job) {
 }
 
 func (b *board) progress(j *job, e providers.Event) bool {
-	j.aside = ""
+	j.aside, j.heard = "", true
 	if j.result == "" {
 		b.start(j)
 	}

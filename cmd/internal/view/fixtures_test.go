@@ -85,6 +85,7 @@ func samplePlan(say func(string) string) *planner.Plan {
 		cert,
 		stack("keys", planner.Unchanged, 0, planner.Stack{}),
 		stack("vpc", planner.Blocked, 0, planner.Stack{
+			Status:     providers.UpdateComplete,
 			Blockers:   []string{say("the export vpc-Subnet would change while legacy imports it; drop the import first")},
 			Parameters: []planner.Change{edit("ClassB", "0", "1"), edit("Suffix", "", "x "), {Key: say("Old"), Before: new(say("1"))}},
 			Resources: []planner.Resource{{

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -98,10 +99,15 @@ func (b *board) runningRow(j *job, nameWidth, width int) []span {
 	if width < 75 && len(j.busy) > 0 { // the resource matters more than the verb
 		doing = strings.TrimPrefix(doing, j.verb+" ")
 	}
+	bar := look.of(strings.Repeat("█", filled) + strings.Repeat("░", cells-filled))
+	// Events are read last when calls are scarce. Meanwhile 0/4 would be a guess.
+	if !j.heard && j.aside == "" && j.expected > 0 && elapsed >= 3*time.Second {
+		bar, counted, doing = faint.of(strings.Repeat("·", cells)), fmt.Sprintf("?/%d", j.expected), doing+", no events read yet"
+	}
 	return []span{
 		look.of(string(spinner[int(elapsed/frameInterval)%len(spinner)])),
 		nameCell(strong, j.id, nameWidth),
-		look.of(strings.Repeat("█", filled) + strings.Repeat("░", cells-filled)),
+		bar,
 		plain.of(fmt.Sprintf("%5s", counted)),
 		faint.of(fmt.Sprintf("%5s", took(elapsed.Truncate(frameInterval)))),
 		plain.of(doing),

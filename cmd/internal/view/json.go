@@ -48,7 +48,7 @@ func (d *document) json() (string, error) {
 	}
 	fields["format"] = planner.Format
 	if d.run != nil {
-		fields["plan"] = d.run.Plan
+		fields["plan"] = d.run.data()
 	}
 	if len(d.errors) > 0 {
 		fields["error"] = strings.Join(d.errors, "\n")

@@ -107,7 +107,8 @@ func (m *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			return m, nil
 		}
 		// To huh, the x of a name typed at the list would choose whatever is under the cursor.
-		if msg.Text != "" && msg.Text != " " && msg.Text != "/" && !m.list.GetFiltering() {
+		edits := msg.Text != "" && msg.Text != " " && msg.Text != "/" || msg.Code == tea.KeyBackspace && m.filtered()
+		if edits && !m.list.GetFiltering() {
 			m.list.Update(tea.KeyPressMsg{Code: '/', Text: "/"})
 		}
 	}
@@ -125,6 +126,12 @@ func (m *picker) press(key string) bool {
 	switch {
 	case key == "ctrl+c":
 		m.done, m.interrupted = true, true
+	case m.list.GetFiltering() && (key == "space" || key == "ctrl+a"):
+		// To huh, a space is part of the filter until Enter has ended that.
+		if listed {
+			m.list.Update(tea.KeyPressMsg{Code: tea.KeyEnter})
+		}
+		return listed
 	case m.list.GetFiltering():
 		// Moving down an empty list would leave huh's cursor out of range.
 		return listed || key != "down" && key != "ctrl+n" && key != "ctrl+d"
@@ -152,11 +159,13 @@ func (m *picker) View() tea.View {
 		return tea.NewView("")
 	}
 	state, keys := plain.of(fmt.Sprintf("%d of %d chosen", len(m.chosen), m.stacks)), "type to filter, space choose, ^A all, enter go, esc leave"
-	switch {
+	switch _, listed := m.list.Hovered(); {
+	case !listed:
+		keys = "no stack matches; backspace to change the filter"
 	case m.hint:
 		state = caution.of("Nothing is chosen yet: press space on a stack.")
 	case m.list.GetFiltering():
-		keys = "type to filter, enter to choose among these"
+		keys = "type to filter, space choose, ^A all of these"
 	case m.filtered():
 		keys = "space choose, ^A all, enter go, esc clear filter"
 	}

@@ -50,20 +50,35 @@ func (v *View) Plan(plan *planner.Plan, options PlanOptions) {
 	}
 }
 
+// data is the plan's JSON form, with what the options add to its text.
 func (pv *planView) data() any {
-	if !pv.Diff {
-		return pv.Plan
+	type stack struct {
+		*planner.Stack
+		Created time.Time `json:"created,omitzero"`
 	}
-	diffs := map[string][]string{}
+	data := struct {
+		*planner.Plan
+		Stacks []stack             `json:"stacks"`
+		Diffs  map[string][]string `json:"diffs,omitzero"`
+	}{Plan: pv.Plan, Stacks: []stack{}}
+	if pv.Diff {
+		data.Diffs = map[string][]string{}
+	}
 	for _, s := range pv.Stacks {
+		data.Stacks = append(data.Stacks, stack{s, pv.created(s)})
 		if hunks := pv.textDiff(s); len(hunks) > 0 {
-			diffs[s.ID] = hunks
+			data.Diffs[s.ID] = hunks
 		}
 	}
-	return struct {
-		*planner.Plan
-		Diffs map[string][]string `json:"diffs"`
-	}{pv.Plan, diffs}
+	return data
+}
+
+// created is zero except in a cleanup, which goes by age.
+func (pv *planView) created(s *planner.Stack) time.Time {
+	if pv.Cleanup == "" || s.Work == nil || s.Work.Live == nil {
+		return time.Time{}
+	}
+	return s.Work.Live.Created
 }
 
 func (pv *planView) textDiff(s *planner.Stack) []string {

@@ -29,8 +29,7 @@ func place(s *planner.Stack, withTarget bool) string {
 
 // drawStack writes what stands under a stack's heading.
 func (pv *planView) drawStack(p *page, s *planner.Stack) {
-	if pv.Cleanup != "" && s.Work != nil && s.Work.Live != nil {
-		created := s.Work.Live.Created
+	if created := pv.created(s); !created.IsZero() {
 		p.line(4, plain.of("Created "+ago(created, pv.now)), faint.of(created.UTC().Format("(2006-01-02 15:04 UTC)")))
 	}
 	if s.Action == planner.Recreate {
@@ -44,7 +43,7 @@ func (pv *planView) drawStack(p *page, s *planner.Stack) {
 	}
 	drawWarnings(p, s)
 
-	fresh := s.Action == planner.Create || s.Action == planner.Recreate
+	fresh := s.Action == planner.Create || s.Action == planner.Recreate || s.Action == planner.Blocked && s.Status == ""
 	drawChanges(p, "Parameters", s.Parameters, fresh)
 	drawChanges(p, "Settings", s.Settings, fresh)
 	if len(s.Resources) > 0 {

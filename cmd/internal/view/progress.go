@@ -165,8 +165,11 @@ func describe(event executor.Event) (id string, lead span, text string) {
 }
 
 func uploadWords(e executor.Uploading) string {
-	if e.Sent >= e.Size {
+	verb := "uploading"
+	if e.Packing {
+		verb = "packing"
+	} else if e.Sent >= e.Size {
 		return ""
 	}
-	return fmt.Sprintf("uploading %d%% of %s", 100*e.Sent/max(1, e.Size), e.Source)
+	return fmt.Sprintf("%s %d%% of %s", verb, 100*e.Sent/max(1, e.Size), e.Source)
 }

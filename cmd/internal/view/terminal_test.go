@@ -94,14 +94,16 @@ func TestPicker(t *testing.T) {
 		want  []string
 		err   error
 	}{
-		"choose":    {steps: []string{" \x1b[B\x1b[B ", "2 of 200", "\r"}, want: []string{"app-000", "app-002"}},
-		"scroll":    {steps: []string{"\x1b[F", "> [ ] app-199", " \r"}, want: []string{"app-199"}},
-		"filter":    {steps: []string{"/151\r", "> [ ] app-151", "\x01", "1 of 200", "\x1b", "esc leave", "\r"}, want: []string{"app-151"}},
-		"typed x":   {steps: []string{"x\x7f151\r", "> [ ] app-151", " \r"}, want: []string{"app-151"}},
-		"no match":  {steps: []string{"/zz\x1b[B\r ", "1 of 200", "\r"}, want: []string{"app-000"}},
-		"no choice": {steps: []string{"\r", "Nothing is chosen yet", "\x1b"}},
-		"leave":     {steps: []string{" ", "1 of 200", "\x1b"}},
-		"interrupt": {steps: []string{" ", "1 of 200", "\x03"}, err: ErrInterrupted},
+		"choose":      {steps: []string{" \x1b[B\x1b[B ", "2 of 200", "\r"}, want: []string{"app-000", "app-002"}},
+		"scroll":      {steps: []string{"\x1b[F", "> [ ] app-199", " \r"}, want: []string{"app-199"}},
+		"filter":      {steps: []string{"/151\r", "> [ ] app-151", "\x01", "1 of 200", "\x1b", "esc leave", "\r"}, want: []string{"app-151"}},
+		"typed x":     {steps: []string{"x\x7f151\r", "> [ ] app-151", " \r"}, want: []string{"app-151"}},
+		"type, space": {steps: []string{"15\x1b[B ", "[x] app-115", "1 ", "[x] app-151", "\r"}, want: []string{"app-115", "app-151"}},
+		"type, all":   {steps: []string{"zz ", "no stack matches", "\x7f\x7f198\x01", "1 of 200", "\x7f", "app-190", " \r"}, want: []string{"app-019", "app-198"}},
+		"no match":    {steps: []string{"/zz\x1b[B\r ", "1 of 200", "\r"}, want: []string{"app-000"}},
+		"no choice":   {steps: []string{"\r", "Nothing is chosen yet", "\x1b"}},
+		"leave":       {steps: []string{" ", "1 of 200", "\x1b"}},
+		"interrupt":   {steps: []string{" ", "1 of 200", "\x03"}, err: ErrInterrupted},
 	} {
 		t.Run(name, func(t *testing.T) {
 			terminal, options := onTerminal(t)

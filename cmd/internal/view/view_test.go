@@ -215,6 +215,26 @@ func TestAnotherRunsOperationIsNotCountedAsOurs(t *testing.T) {
 	}
 }
 
+func TestALiveRowSaysOnlyWhatIsKnown(t *testing.T) {
+	now := at(0)
+	b := &board{now: func() time.Time { return now }}
+	for _, step := range []struct {
+		event executor.Event
+		want  string
+	}{
+		{executor.Started{ID: "db", Action: planner.Create, Resources: 2}, "?/2  5.0s creating, no events read yet"},
+		{executor.Uploading{ID: "db", Source: "fn", Sent: 2, Size: 5, Packing: true}, "packing 40% of fn"},
+		{executor.Uploading{ID: "db", Source: "fn", Sent: 1, Size: 5}, "uploading 20% of fn"},
+		{executor.Progress{ID: "db", Event: providers.Event{Resource: "Disk", Status: providers.CreateInProgress}}, "0/2   20s creating Disk"},
+	} {
+		b.record(step.event)
+		now = now.Add(5 * time.Second)
+		if row := ansi.Strip(b.frame(100, 10)[0]); !strings.HasSuffix(row, step.want) {
+			t.Errorf("after %+v: %s", step.event, row)
+		}
+	}
+}
+
 // largePlan has stacks of twenty edited resources, every nth with a lost table.
 func largePlan(stacks, nth int) *planner.Plan {
 	plan := &planner.Plan{Format: 1}
