@@ -60,13 +60,15 @@ type life struct {
 	dir     string
 	// sharedState keeps state in S3, so that a lost folder is another machine.
 	sharedState bool
+	// fromState destroys the stacks by name, with only the state to know them by.
+	fromState bool
 }
 
 func newLife(t *testing.T, seed uint64, met map[fault]int) *life {
 	j, random := newJudge(t), rand.New(rand.NewPCG(seed, 0))
 	j.stacks = newEstate(random)
 	skew := pick(random, 0, 0, 2*time.Minute, -2*time.Minute, 20*time.Minute, -20*time.Minute)
-	return &life{j, newNetwork(j, seed, skew, met), random, t.TempDir(), seed%4 == 3}
+	return &life{j, newNetwork(j, seed, skew, met), random, t.TempDir(), seed%4 == 3, seed%4 == 2}
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -151,7 +153,7 @@ func (l *life) roughRun() bool {
 	case <-returned:
 	case <-time.After(at):
 		if strings.HasPrefix(ending, "kill") {
-			l.kill(interrupt, returned, ending == "kill")
+			l.kill(interrupt, returned, ending == "kill" || l.fromState)
 			return false
 		}
 		if ending == "interrupt" {
@@ -185,7 +187,13 @@ func (l *life) command(ctx context.Context) (report *executor.Report, err error)
 	p := openProject(l.dir, l.network)
 	run := project.Run{Parallel: l.run % 4, Layered: l.run%5 == 0}
 	if l.destroying {
-		report, err = p.Destroy(ctx, project.Removal{}, run)
+		removal := project.Removal{FromState: l.fromState}
+		if l.fromState {
+			for _, m := range l.stacks {
+				removal.Stacks = append(removal.Stacks, m.name)
+			}
+		}
+		report, err = p.Destroy(ctx, removal, run)
 	} else {
 		report, err = p.Apply(ctx, project.ApplyOptions{Run: run})
 	}
