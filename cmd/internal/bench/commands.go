@@ -43,12 +43,18 @@ func (t *trial) everyCommand(ctx context.Context) {
 	t.changeNothing(ctx)
 	for _, line := range []string{
 		"plan --no-refresh", "plan --format json", "plan --destroy", "plan --out saved.json", "plan LEAF", "show LEAF", "output LEAF",
-		"status", "graph", "check --offline", "check LEAF", "cleanup . --dry-run",
+		"status", "status --drift", "graph", "check --offline", "check LEAF", "cleanup . --dry-run", "unlock",
 	} {
 		t.look(ctx, line, nil, strings.Fields(strings.ReplaceAll(line, "LEAF", leaf))...)
 	}
 	fresh := filepath.Join(t.dirs[0], "fresh")
 	t.look(ctx, "copy LEAF", func() error { return os.RemoveAll(fresh) }, "copy", leaf, "--dir", fresh)
+	t.look(ctx, "init", func() error { return os.RemoveAll(fresh) }, "init", fresh)
+	dropLeaf := func() error {
+		state := os.DirFS(filepath.Join(t.dirs[0], ".kloi"))
+		return errors.Join(os.RemoveAll(fresh), t.live[:len(t.live)-1].write(fresh), os.CopyFS(filepath.Join(fresh, ".kloi"), state))
+	}
+	t.look(ctx, "forget LEAF", dropLeaf, "forget", leaf, "--config", filepath.Join(fresh, "config.star"))
 	t.look(ctx, "plan --local, all new", nil, "plan", "--local")
 	t.changeLeaf(ctx)
 }
