@@ -44,7 +44,22 @@ func (p *Plan) Permit(consent Consent) error {
 // PermitChangeSet passes AWS's verdict on a stack through the guard. now is the
 // plan from Again that it was asked about. A loss that is still possible counts.
 func (s *Stack) PermitChangeSet(now *Stack, set providers.ChangeSet, consent Consent) error {
-	return s.permit(now.Work.draft.reconcile(ResourcesOf(set)), consent, true)
+	d := now.Work.draft
+	verdict := d.reconcile(ResourcesOf(set))
+	if set.Unjudged == "" {
+		return s.permit(verdict, consent, true)
+	}
+	// Only the plan knows what leaves a nested stack, and whether a policy keeps it.
+	for _, ours := range now.Resources {
+		at := slices.IndexFunc(verdict, func(r Resource) bool { return r.ID == ours.ID && r.Action == template.MayReplace })
+		if at >= 0 && ours.Action == template.Remove && !d.unread {
+			verdict[at] = ours
+		}
+	}
+	if err := s.permit(verdict, consent, true); err != nil {
+		return fmt.Errorf("%w\nAWS could not look inside the nested stacks, so what kloi cannot rule out there counts: %s", err, set.Unjudged)
+	}
+	return nil
 }
 
 // permit tests what has come to light about a stack since its plan was shown.

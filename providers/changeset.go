@@ -10,6 +10,9 @@ type ChangeSet struct {
 	MadeStack bool
 	// Changes includes those inside nested stacks.
 	Changes []Change
+	// Unjudged, if set, is why the service could not look inside the nested
+	// stacks. Changes then gives each resource in them as one that may be replaced.
+	Unjudged string
 }
 
 // Change is what a change set would do to one resource.

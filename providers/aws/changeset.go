@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -14,13 +12,35 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/kloi/kloi/providers"
-	"github.com/kloi/kloi/providers/template"
 )
 
-// cleanupGrace is how long an interrupted preview goes on in order to clean up.
-const cleanupGrace = 10 * time.Second
+const (
+	// cleanupGrace is how long an interrupted preview goes on in order to clean up.
+	cleanupGrace = 10 * time.Second
+	// changeSetFailed is the code of the error for a change set that was accepted, and then failed.
+	changeSetFailed = "ChangeSetFailed"
+)
 
+// Preview asks again without the nested stacks if it must. Looking inside them,
+// AWS fails templates that it deploys, since it puts placeholders for the values
+// that pass between them.
 func (p *provider) Preview(ctx context.Context, before *providers.Stack, request providers.Request) (providers.ChangeSet, error) {
+	set, err := p.preview(ctx, before, request, true)
+	if details(err).code != changeSetFailed || errors.Is(err, providers.ErrNoChanges) || !isDeployed(before) {
+		return set, err
+	}
+	set, outerErr := p.preview(ctx, before, request, false)
+	if outerErr == nil {
+		set.Unjudged = err.Error()
+	}
+	return set, outerErr
+}
+
+func isDeployed(stack *providers.Stack) bool {
+	return stack != nil && stack.Status != providers.ReviewInProgress
+}
+
+func (p *provider) preview(ctx context.Context, before *providers.Stack, request providers.Request, nested bool) (providers.ChangeSet, error) {
 	// An interruption stops a call that is still queued, but not one that has
 	// left: its reply says what there is to clean up.
 	granted, err := p.lane().limiter.acquire(ctx, forWrite, false)
@@ -29,9 +49,12 @@ func (p *provider) Preview(ctx context.Context, before *providers.Stack, request
 	}
 	lasting, cancel := outlive(ctx)
 	defer cancel()
-	set, err := p.createChangeSet(prepaid(lasting, granted), before, request)
+	set, err := p.createChangeSet(prepaid(lasting, granted), before, request, nested)
 	if err == nil {
 		set.Changes, err = p.changesOf(ctx, set.ID, "", secretsOf(request), 0)
+	}
+	if err == nil && !nested {
+		set.Changes, err = p.withNestedResources(ctx, set)
 	}
 	if err == nil {
 		return set, nil
@@ -57,17 +80,20 @@ func outlive(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-func (p *provider) createChangeSet(ctx context.Context, before *providers.Stack, request providers.Request) (providers.ChangeSet, error) {
+func (p *provider) createChangeSet(ctx context.Context, before *providers.Stack, request providers.Request, nested bool) (providers.ChangeSet, error) {
 	name := request.Token
 	if name == "" || name[0] <= '9' { // a name must start with a letter; a token need not
 		name = "kloi-" + name
+	}
+	if !nested {
+		name += "-outer"
 	}
 	in := &cloudformation.CreateChangeSetInput{
 		StackName:           &request.Name,
 		ChangeSetName:       &name,
 		ChangeSetType:       types.ChangeSetTypeCreate,
-		ClientToken:         optional(request.Token),
-		IncludeNestedStacks: new(true),
+		ClientToken:         new(name + "-set"), // AWS may refuse to execute under a token that it has seen
+		IncludeNestedStacks: &nested,
 		Parameters:          parametersOf(request),
 		Capabilities:        capabilitiesOf(request),
 		Tags:                tagsOf(request),
@@ -75,7 +101,7 @@ func (p *provider) createChangeSet(ctx context.Context, before *providers.Stack,
 		RoleARN:             optional(request.ServiceRole),
 	}
 	in.TemplateBody, in.TemplateURL = sourceOf(request.Template)
-	if before != nil && before.Status != providers.ReviewInProgress {
+	if isDeployed(before) {
 		in.StackName, in.ChangeSetType = new(cmp.Or(before.ID, request.Name)), types.ChangeSetTypeUpdate
 	}
 	set := providers.ChangeSet{MadeStack: before == nil}
@@ -98,142 +124,6 @@ func (p *provider) createChangeSet(ctx context.Context, before *providers.Stack,
 	}
 	set.ID, set.StackID = aws.ToString(made.ChangeSetId), aws.ToString(made.StackId)
 	return set, nil
-}
-
-// changesOf waits for a change set and returns its changes, with those of the
-// change sets nested in it.
-func (p *provider) changesOf(ctx context.Context, id, prefix string, secrets []string, depth int) ([]providers.Change, error) {
-	if depth > maxNesting {
-		return nil, fmt.Errorf("%s: stacks are nested more than %d deep", prefix, maxNesting)
-	}
-	first, err := p.awaitChangeSet(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if first.Status != types.ChangeSetStatusCreateComplete {
-		return nil, p.changeSetFailure(ctx, p.firstToFail(ctx, first), secrets)
-	}
-	listed, err := allPages(ctx, func(ctx context.Context, token *string) ([]types.Change, *string, error) {
-		if token == nil {
-			return first.Changes, first.NextToken, nil
-		}
-		page, err := p.describeChangeSet(ctx, id, token)
-		if err != nil {
-			return nil, nil, err
-		}
-		return page.Changes, page.NextToken, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	var changes []providers.Change
-	for _, entry := range listed {
-		if entry.ResourceChange == nil {
-			continue
-		}
-		change := readChange(prefix, entry.ResourceChange)
-		changes = append(changes, change)
-		if child := aws.ToString(entry.ResourceChange.ChangeSetId); child != "" {
-			nested, err := p.changesOf(ctx, child, change.Resource+".", secrets, depth+1)
-			if err != nil && !errors.Is(err, providers.ErrNoChanges) {
-				return nil, err
-			}
-			changes = append(changes, nested...)
-		}
-	}
-	return changes, nil
-}
-
-func (p *provider) describeChangeSet(ctx context.Context, id string, token *string) (*cloudformation.DescribeChangeSetOutput, error) {
-	return invoke(ctx, p, p.read("DescribeChangeSet", id), (*api).DescribeChangeSet,
-		&cloudformation.DescribeChangeSetInput{ChangeSetName: &id, NextToken: token})
-}
-
-func (p *provider) awaitChangeSet(ctx context.Context, id string) (out *cloudformation.DescribeChangeSetOutput, err error) {
-	err = p.until(ctx, func(age time.Duration) (bool, error) {
-		out, err = p.describeChangeSet(ctx, id, nil)
-		if errors.Is(err, providers.ErrNotFound) && age < p.pool.pace.lag {
-			return false, nil // a new one may take a moment to show
-		}
-		return err == nil && out.Status != types.ChangeSetStatusCreatePending && out.Status != types.ChangeSetStatusCreateInProgress, err
-	})
-	return out, err
-}
-
-// until polls something other than a stack, which no listing can speed up.
-func (p *provider) until(ctx context.Context, done func(age time.Duration) (bool, error)) error {
-	for began := time.Now(); ; {
-		if finished, err := done(time.Since(began)); finished || err != nil {
-			return err
-		}
-		// Such things take seconds, not minutes, so they age faster than a stack.
-		if err := providers.Sleep(ctx, p.pool.pace.interval(4*time.Since(began))); err != nil {
-			return err
-		}
-	}
-}
-
-// firstToFail follows a failure down to the nested change set that has its cause.
-// A parent's reason only names the child.
-func (p *provider) firstToFail(ctx context.Context, set *cloudformation.DescribeChangeSetOutput) *cloudformation.DescribeChangeSetOutput {
-	for range maxNesting {
-		rest, nested := strings.CutPrefix(aws.ToString(set.StatusReason), "Nested change set ")
-		id, _, _ := strings.Cut(rest, " ")
-		if !nested || !isID(id) {
-			break
-		}
-		child, err := p.describeChangeSet(ctx, id, nil)
-		// That a child has no changes does not mean that its parent has none.
-		if err != nil || child.StatusReason == nil || saysNoChanges(*child.StatusReason) {
-			break
-		}
-		set = child
-	}
-	return set
-}
-
-func (p *provider) changeSetFailure(ctx context.Context, set *cloudformation.DescribeChangeSetOutput, secrets []string) error {
-	failure := &callError{
-		call:    "change set for " + aws.ToString(set.StackName),
-		message: cmp.Or(aws.ToString(set.StatusReason), "it is "+string(set.Status)),
-	}
-	if saysNoChanges(failure.message) {
-		failure.kind = providers.ErrNoChanges
-	} else if mentionsValidation(failure.message) {
-		in := cloudformation.DescribeEventsInput{StackName: set.StackId, ChangeSetName: set.ChangeSetId}
-		if cause := p.validationFailure(ctx, in); cause != nil {
-			failure.message = cause.Error()
-		}
-	}
-	failure.message = scrub(failure.message, secrets)
-	return failure
-}
-
-func readChange(prefix string, c *types.ResourceChange) providers.Change {
-	change := providers.Change{Resource: prefix + aws.ToString(c.LogicalResourceId), Type: aws.ToString(c.ResourceType)}
-	switch {
-	case c.Action == types.ChangeActionAdd, c.Action == types.ChangeActionImport:
-		change.Action = template.Add
-	case c.Action == types.ChangeActionRemove:
-		change.Action = template.Remove
-	case c.Replacement == types.ReplacementTrue:
-		change.Action = template.Replace
-	case c.Replacement == types.ReplacementConditional, c.Action == types.ChangeActionDynamic:
-		change.Action = template.MayReplace
-	default:
-		change.Action = template.Modify
-	}
-	change.Kept = slices.Contains([]types.PolicyAction{
-		types.PolicyActionRetain, types.PolicyActionSnapshot, types.PolicyActionReplaceAndRetain, types.PolicyActionReplaceAndSnapshot,
-	}, c.PolicyAction)
-	for _, detail := range c.Details {
-		if t := detail.Target; t != nil && t.Name != nil && t.RequiresRecreation != "" && t.RequiresRecreation != types.RequiresRecreationNever {
-			change.Forcing = append(change.Forcing, *t.Name)
-		}
-	}
-	slices.Sort(change.Forcing)
-	change.Forcing = slices.Compact(change.Forcing)
-	return change
 }
 
 // Execute sends none of the settings that go with a create only: a change set

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
 )
 
 // maxNesting bounds every descent into nested stacks.
@@ -90,7 +91,7 @@ func (p *provider) cause(ctx context.Context, stackID string, events []event, de
 		if e.OfStack {
 			return &providers.Failure{Reason: strings.TrimSpace(e.Reason)}
 		}
-		if e.Type == stackType && depth < maxNesting {
+		if e.Type == template.NestedStackType && depth < maxNesting {
 			if failure := p.nestedCause(ctx, events, e, depth); failure != nil {
 				return failure
 			}
@@ -146,7 +147,7 @@ func (p *provider) nestedCause(ctx context.Context, events []event, failed event
 	failure := p.cause(ctx, childID, child.list[start:], depth+1)
 	if failure != nil {
 		failure.Resource = strings.TrimSuffix(failed.Resource+"."+failure.Resource, ".")
-		failure.Type = cmp.Or(failure.Type, stackType)
+		failure.Type = cmp.Or(failure.Type, template.NestedStackType)
 	}
 	return failure
 }

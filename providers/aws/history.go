@@ -11,13 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
 )
 
-const (
-	stackType = "AWS::CloudFormation::Stack"
-	// maxOperationsBack bounds the search for a token in a stack's past.
-	maxOperationsBack = 50
-)
+// maxOperationsBack bounds the search for a token in a stack's past.
+const maxOperationsBack = 50
 
 // event is a stack event with what ties it to an operation.
 type event struct {
@@ -117,9 +115,7 @@ func (h *history) read(ctx context.Context, class priority, done enough) error {
 
 // indexOf returns the first event that carries the token, or -1.
 func (h *history) indexOf(token string) int {
-	return slices.IndexFunc(h.list, func(e event) bool {
-		return token != "" && e.token == token && e.Status != providers.ReviewInProgress
-	})
+	return slices.IndexFunc(h.list, func(e event) bool { return token != "" && e.token == token })
 }
 
 // latestStart returns the first event of the latest operation, or -1.
@@ -189,7 +185,7 @@ func readEvent(e types.StackEvent) event {
 			Reason:   reason,
 			// A nested stack can have its parent's name as its logical id.
 			OfStack: physicalID != "" && physicalID == aws.ToString(e.StackId) &&
-				aws.ToString(e.ResourceType) == stackType && e.ResourceStatus != "",
+				aws.ToString(e.ResourceType) == template.NestedStackType && e.ResourceStatus != "",
 		},
 		token:       aws.ToString(e.ClientRequestToken),
 		operationID: aws.ToString(e.OperationId),

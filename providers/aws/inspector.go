@@ -36,34 +36,29 @@ func (p *provider) Validate(ctx context.Context, template providers.TemplateSour
 // Drift covers nested stacks, which the service's own detection leaves out. When
 // some resources could not be checked it returns the drift found, and an error.
 func (p *provider) Drift(ctx context.Context, stackID string) ([]providers.Drift, error) {
-	drifts, err := p.driftWithin(ctx, stackID, "", 0)
+	drifts, incomplete := p.driftOf(ctx, stackID, "")
+	err := p.walkResources(ctx, stackID, "", func(resource providers.Resource) {
+		if isNestedStack(resource) {
+			nested, err := p.driftOf(ctx, resource.PhysicalID, resource.ID+".")
+			drifts, incomplete = append(drifts, nested...), errors.Join(incomplete, err)
+		}
+	})
 	slices.SortFunc(drifts, func(a, b providers.Drift) int { return strings.Compare(a.Resource, b.Resource) })
-	return drifts, err
+	return drifts, cmp.Or(incomplete, err)
 }
 
-func (p *provider) driftWithin(ctx context.Context, stackID, prefix string, depth int) ([]providers.Drift, error) {
+func (p *provider) driftOf(ctx context.Context, stackID, prefix string) ([]providers.Drift, error) {
 	detection, err := p.detectDrift(ctx, stackID)
 	if err != nil {
 		return nil, err
 	}
-	var incomplete error
-	if detection.DetectionStatus != types.StackDriftDetectionStatusDetectionComplete {
-		incomplete = fmt.Errorf("drift detection of %s did not finish: %s", shortName(stackID), aws.ToString(detection.DetectionStatusReason))
-	}
 	drifts, err := allPages(ctx, func(ctx context.Context, token *string) ([]providers.Drift, *string, error) {
 		return p.driftPage(ctx, stackID, prefix, token)
 	})
-	if err != nil {
-		return nil, err
+	if err == nil && detection.DetectionStatus != types.StackDriftDetectionStatusDetectionComplete {
+		err = fmt.Errorf("drift detection of %s did not finish: %s", shortName(stackID), aws.ToString(detection.DetectionStatusReason))
 	}
-	resources, err := p.Resources(ctx, stackID)
-	for _, resource := range resources {
-		if resource.Type == stackType && isID(resource.PhysicalID) && depth < maxNesting {
-			nested, err := p.driftWithin(ctx, resource.PhysicalID, prefix+resource.ID+".", depth+1)
-			drifts, incomplete = append(drifts, nested...), errors.Join(incomplete, err)
-		}
-	}
-	return drifts, errors.Join(incomplete, err)
+	return drifts, err
 }
 
 func (p *provider) detectDrift(ctx context.Context, stackID string) (out *cloudformation.DescribeStackDriftDetectionStatusOutput, err error) {

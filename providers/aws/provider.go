@@ -4,11 +4,14 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/kloi/kloi/providers"
 )
 
 // provider is one set of credentials in one region.
@@ -159,6 +162,19 @@ func allPages[T any](ctx context.Context, page func(context.Context, *string) ([
 			return all, nil
 		}
 		token = next
+	}
+}
+
+// until polls something other than a stack, which no listing can speed up.
+func (p *provider) until(ctx context.Context, done func(age time.Duration) (bool, error)) error {
+	for began := time.Now(); ; {
+		if finished, err := done(time.Since(began)); finished || err != nil {
+			return err
+		}
+		// Such things take seconds, not minutes, so they age faster than a stack.
+		if err := providers.Sleep(ctx, p.pool.pace.interval(4*time.Since(began))); err != nil {
+			return err
+		}
 	}
 }
 

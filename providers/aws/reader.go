@@ -2,6 +2,7 @@ package aws
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -9,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
 )
 
 func (p *provider) Template(ctx context.Context, stackID string) (string, error) {
@@ -46,6 +48,24 @@ func (p *provider) Resources(ctx context.Context, stackID string) ([]providers.R
 			}
 		}), out.NextToken, nil
 	})
+}
+
+// walkResources visits the resources of a stack and of those nested in it. Their
+// ids are paths, as in Parent.Child.Resource.
+func (p *provider) walkResources(ctx context.Context, stackID, prefix string, visit func(providers.Resource)) error {
+	resources, err := p.Resources(ctx, stackID)
+	for _, resource := range resources {
+		resource.ID = prefix + resource.ID
+		visit(resource)
+		if isNestedStack(resource) && strings.Count(prefix, ".") < maxNesting {
+			err = errors.Join(err, p.walkResources(ctx, resource.PhysicalID, resource.ID+".", visit))
+		}
+	}
+	return err
+}
+
+func isNestedStack(resource providers.Resource) bool {
+	return resource.Type == template.NestedStackType && isID(resource.PhysicalID)
 }
 
 func (p *provider) Exports(ctx context.Context) ([]providers.Export, error) {

@@ -100,25 +100,19 @@ func (p *provider) Recover(ctx context.Context, before providers.Stack, token st
 // namesToSkip turns paths of logical ids, as failures give them, into what the
 // service takes: the name of the innermost nested stack, a dot and the resource.
 // Anything else is sent as it is.
-func (p *provider) namesToSkip(ctx context.Context, rootID string, paths []string) (names []string, err error) {
-	for _, path := range paths {
-		name := path
-		for stackID, rest := rootID, path; strings.Contains(rest, "."); {
-			resources, err := p.Resources(ctx, stackID)
-			if err != nil {
-				return nil, err
-			}
-			child, inside, _ := strings.Cut(rest, ".")
-			at := slices.IndexFunc(resources, func(r providers.Resource) bool { return r.ID == child && r.Type == stackType })
-			if at < 0 {
-				break
-			}
-			stackID, rest = resources[at].PhysicalID, inside
-			name = shortName(stackID) + "." + rest
-		}
-		names = append(names, name)
+func (p *provider) namesToSkip(ctx context.Context, rootID string, paths []string) ([]string, error) {
+	if !slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, ".") }) {
+		return unlessEmpty(paths), nil
 	}
-	return names, nil
+	names := slices.Clone(paths)
+	err := p.walkResources(ctx, rootID, "", func(resource providers.Resource) {
+		for i, path := range paths {
+			if inside, found := strings.CutPrefix(path, resource.ID+"."); found && isNestedStack(resource) {
+				names[i] = shortName(resource.PhysicalID) + "." + inside
+			}
+		}
+	})
+	return names, err
 }
 
 func (p *provider) SetProtection(ctx context.Context, stackID string, on bool) error {

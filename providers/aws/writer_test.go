@@ -150,7 +150,8 @@ func TestPreviewReadsEveryPageAndNestedChangeSet(t *testing.T) {
 			{Resource: "Child.Host", Action: template.MayReplace}, {Resource: "Child.Bucket", Action: template.Remove},
 		}
 		sent := s.calls("CreateChangeSet")[0].form
-		if !reflect.DeepEqual(got.Changes, want) || sent.Get("IncludeNestedStacks") != "true" || sent.Get("ChangeSetName") != "kloi-7f" {
+		if !reflect.DeepEqual(got.Changes, want) || sent.Get("IncludeNestedStacks") != "true" || sent.Get("ChangeSetName") != "kloi-7f" ||
+			sent.Get("ClientToken") != "kloi-7f-set" {
 			t.Errorf("got %+v for %v", got, sent)
 		}
 	})

@@ -1,0 +1,155 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
+)
+
+// changesOf waits for a change set and returns its changes, with those of the
+// change sets nested in it.
+func (p *provider) changesOf(ctx context.Context, id, prefix string, secrets []string, depth int) ([]providers.Change, error) {
+	if depth > maxNesting {
+		return nil, fmt.Errorf("%s: stacks are nested more than %d deep", prefix, maxNesting)
+	}
+	first, err := p.awaitChangeSet(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if first.Status != types.ChangeSetStatusCreateComplete {
+		return nil, p.changeSetFailure(ctx, p.firstToFail(ctx, first), secrets)
+	}
+	listed, err := allPages(ctx, func(ctx context.Context, token *string) ([]types.Change, *string, error) {
+		if token == nil {
+			return first.Changes, first.NextToken, nil
+		}
+		page, err := p.describeChangeSet(ctx, id, token)
+		if err != nil {
+			return nil, nil, err
+		}
+		return page.Changes, page.NextToken, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var changes []providers.Change
+	for _, entry := range listed {
+		if entry.ResourceChange == nil {
+			continue
+		}
+		change := readChange(prefix, entry.ResourceChange)
+		changes = append(changes, change)
+		if child := aws.ToString(entry.ResourceChange.ChangeSetId); child != "" {
+			nested, err := p.changesOf(ctx, child, change.Resource+".", secrets, depth+1)
+			if err != nil && !errors.Is(err, providers.ErrNoChanges) {
+				return nil, err
+			}
+			changes = append(changes, nested...)
+		}
+	}
+	return changes, nil
+}
+
+// withNestedResources completes a change set that did not look inside its nested
+// stacks, by taking it that anything in them may be replaced.
+func (p *provider) withNestedResources(ctx context.Context, set providers.ChangeSet) ([]providers.Change, error) {
+	changes := set.Changes
+	err := p.walkResources(ctx, set.StackID, "", func(resource providers.Resource) {
+		outer, _, nested := strings.Cut(resource.ID, ".")
+		if nested && !slices.ContainsFunc(set.Changes, func(c providers.Change) bool { return c.Resource == outer && c.Action == template.Remove }) {
+			changes = append(changes, providers.Change{Resource: resource.ID, Type: resource.Type, Action: template.MayReplace})
+		}
+	})
+	return changes, err
+}
+
+func (p *provider) describeChangeSet(ctx context.Context, id string, token *string) (*cloudformation.DescribeChangeSetOutput, error) {
+	return invoke(ctx, p, p.read("DescribeChangeSet", id), (*api).DescribeChangeSet,
+		&cloudformation.DescribeChangeSetInput{ChangeSetName: &id, NextToken: token})
+}
+
+func (p *provider) awaitChangeSet(ctx context.Context, id string) (out *cloudformation.DescribeChangeSetOutput, err error) {
+	err = p.until(ctx, func(age time.Duration) (bool, error) {
+		out, err = p.describeChangeSet(ctx, id, nil)
+		if errors.Is(err, providers.ErrNotFound) && age < p.pool.pace.lag {
+			return false, nil // a new one may take a moment to show
+		}
+		return err == nil && out.Status != types.ChangeSetStatusCreatePending && out.Status != types.ChangeSetStatusCreateInProgress, err
+	})
+	return out, err
+}
+
+// firstToFail follows a failure down to the nested change set that has its cause.
+// A parent's reason only names the child.
+func (p *provider) firstToFail(ctx context.Context, set *cloudformation.DescribeChangeSetOutput) *cloudformation.DescribeChangeSetOutput {
+	for range maxNesting {
+		rest, nested := strings.CutPrefix(aws.ToString(set.StatusReason), "Nested change set ")
+		id, _, _ := strings.Cut(rest, " ")
+		if !nested || !isID(id) {
+			break
+		}
+		child, err := p.describeChangeSet(ctx, id, nil)
+		// That a child has no changes does not mean that its parent has none.
+		if err != nil || child.StatusReason == nil || saysNoChanges(*child.StatusReason) {
+			break
+		}
+		set = child
+	}
+	return set
+}
+
+func (p *provider) changeSetFailure(ctx context.Context, set *cloudformation.DescribeChangeSetOutput, secrets []string) error {
+	failure := &callError{
+		call:    "change set for " + aws.ToString(set.StackName),
+		code:    changeSetFailed,
+		message: cmp.Or(aws.ToString(set.StatusReason), "it is "+string(set.Status)),
+	}
+	if saysNoChanges(failure.message) {
+		failure.kind = providers.ErrNoChanges
+	} else if mentionsValidation(failure.message) {
+		in := cloudformation.DescribeEventsInput{StackName: set.StackId, ChangeSetName: set.ChangeSetId}
+		if cause := p.validationFailure(ctx, in); cause != nil {
+			failure.message = cause.Error()
+		}
+	}
+	failure.message = scrub(failure.message, secrets)
+	return failure
+}
+
+func readChange(prefix string, c *types.ResourceChange) providers.Change {
+	change := providers.Change{Resource: prefix + aws.ToString(c.LogicalResourceId), Type: aws.ToString(c.ResourceType)}
+	switch {
+	case c.Action == types.ChangeActionAdd, c.Action == types.ChangeActionImport:
+		change.Action = template.Add
+	case c.Action == types.ChangeActionRemove:
+		change.Action = template.Remove
+	case c.Replacement == types.ReplacementTrue:
+		change.Action = template.Replace
+	case c.Replacement == types.ReplacementConditional, c.Action == types.ChangeActionDynamic:
+		change.Action = template.MayReplace
+	default:
+		change.Action = template.Modify
+	}
+	change.Kept = slices.Contains([]types.PolicyAction{
+		types.PolicyActionRetain, types.PolicyActionSnapshot, types.PolicyActionReplaceAndRetain, types.PolicyActionReplaceAndSnapshot,
+	}, c.PolicyAction)
+	for _, detail := range c.Details {
+		if t := detail.Target; t != nil && t.Name != nil && t.RequiresRecreation != "" && t.RequiresRecreation != types.RequiresRecreationNever {
+			change.Forcing = append(change.Forcing, *t.Name)
+		}
+	}
+	slices.Sort(change.Forcing)
+	change.Forcing = slices.Compact(change.Forcing)
+	return change
+}
