@@ -14,7 +14,7 @@ func ResourcesOf(set providers.ChangeSet) []Resource {
 	for _, change := range set.Changes {
 		resource := Resource{ID: change.Resource, Type: change.Type, Action: change.Action}
 		// AWS does not list what is inside a nested stack that goes.
-		unlisted := change.Type == nestedStackType && change.Action == template.Remove &&
+		unlisted := change.Type == template.NestedStackType && change.Action == template.Remove &&
 			!slices.ContainsFunc(set.Changes, func(inner providers.Change) bool { return strings.HasPrefix(inner.Resource, change.Resource+".") })
 		resource.weigh(holdsData(change.Type) || unlisted, change.Kept)
 		if len(change.Forcing) > 0 {
@@ -48,7 +48,7 @@ func (d *draft) reconcile(verdict []Resource) []Resource {
 	}
 	// What goes with a nested stack is in the plan, if not in the change set.
 	for _, theirs := range slices.Clone(verdict) {
-		if theirs.Type == nestedStackType && theirs.Action == template.Remove {
+		if theirs.Type == template.NestedStackType && theirs.Action == template.Remove {
 			verdict = append(verdict, filter(d.plan.Resources, func(inner Resource) bool {
 				return strings.HasPrefix(inner.ID, theirs.ID+".") && !slices.ContainsFunc(verdict, func(r Resource) bool { return r.ID == inner.ID })
 			})...)

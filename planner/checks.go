@@ -113,6 +113,13 @@ func (d *draft) checkResource(change template.ResourceChange) {
 	case change.OldType != "":
 		d.plan.foresee(change.Certain && !d.opaque, "%s changes from %s to %s, and AWS lets no resource change its type; give the new one another logical id",
 			change.ID, change.OldType, change.Type)
+	case change.Refusal != nil:
+		certain, refuses := change.Refusal.Certain && !d.opaque, "may refuse"
+		if certain {
+			refuses = "refuses"
+		}
+		d.plan.foresee(certain, "AWS %s to update %s: %s; undo that edit, or make a new resource under another logical id",
+			refuses, change.ID, change.Refusal.Why)
 	case replaced && change.FixedName != "":
 		d.plan.foresee(certain, "%s must be replaced, which AWS refuses while it keeps the name %s; change or drop that name in the same edit",
 			change.ID, d.p.Secrets.Redact(change.FixedName))

@@ -106,6 +106,6 @@ func walk(evaluated *template.Evaluated, visit func(*template.Evaluated)) {
 
 func hasOpaqueChild(evaluated *template.Evaluated) bool {
 	return slices.ContainsFunc(evaluated.Resources, func(r *template.Resource) bool {
-		return r.Type == applicationType || r.Type == nestedStackType && (r.Child == nil || hasOpaqueChild(r.Child))
+		return r.Type == applicationType || r.Type == template.NestedStackType && (r.Child == nil || hasOpaqueChild(r.Child))
 	})
 }

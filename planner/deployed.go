@@ -14,11 +14,8 @@ import (
 	"github.com/kloi/kloi/state"
 )
 
-const (
-	nestedStackType = "AWS::CloudFormation::Stack"
-	// applicationType is SAM's nested stack.
-	applicationType = "AWS::Serverless::Application"
-)
+// applicationType is SAM's nested stack.
+const applicationType = "AWS::Serverless::Application"
 
 // deployed is the template that a live stack runs.
 type deployed struct {

@@ -216,7 +216,7 @@ func (d *draft) hasMacroOutputs() bool {
 // nests reports whether the stack has nested stacks.
 func (d *draft) nests() bool {
 	return slices.ContainsFunc(d.evaluated.Resources, func(r *template.Resource) bool {
-		return r.Type == nestedStackType || r.Type == applicationType
+		return r.Type == template.NestedStackType || r.Type == applicationType
 	})
 }
 

@@ -104,7 +104,7 @@ func (p *Planner) listGoing(ctx context.Context, n *node, live *liveStack, s *St
 	// Where the template is whole and names nothing that holds data, the service
 	// could add nothing that matters, and would cost a call a stack.
 	if live.Status.Healthy() && d.transparent() && !slices.ContainsFunc(written, func(r Resource) bool {
-		return r.Possible || r.Type == nestedStackType || holdsData(r.Type)
+		return r.Possible || r.Type == template.NestedStackType || holdsData(r.Type)
 	}) {
 		s.Resources = append(s.Resources, written...)
 		return nil
@@ -126,7 +126,7 @@ func (p *Planner) listGoing(ctx context.Context, n *node, live *liveStack, s *St
 			going := Resource{ID: prefix + resource.ID, Type: resource.Type, Action: template.Remove}
 			going.weigh(holdsData(resource.Type) && resource.PhysicalID != "", kept[going.ID])
 			s.Resources = append(s.Resources, going)
-			if resource.Type == nestedStackType && resource.PhysicalID != "" && !going.Kept {
+			if resource.Type == template.NestedStackType && resource.PhysicalID != "" && !going.Kept {
 				if childErr := visit(resource.PhysicalID, going.ID+"."); !errors.Is(childErr, providers.ErrNotFound) {
 					err = errors.Join(err, childErr)
 				}

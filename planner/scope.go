@@ -134,6 +134,8 @@ func (p *Planner) unselected(drafted []*node) []Note {
 			notes = append(notes, Note{n.id, fmt.Sprintf("is left stale: it uses what changes in %s; apply it afterwards", changing[0].To)})
 		case upstream[n.id] && d.plan.Action != Unchanged:
 			notes = append(notes, Note{n.id, fmt.Sprintf("is pending upstream (%s); --with-deps takes it along", d.plan.Action)})
+		case upstream[n.id] && d.plan.Pending():
+			notes = append(notes, Note{n.id, "is pending upstream (its after_apply hook has yet to succeed); --with-deps takes it along"})
 		}
 	}
 	return notes
