@@ -17,8 +17,8 @@ func (c *comparer) resource(before, after *Resource) (ResourceChange, bool) {
 	if before == nil && after == nil {
 		return ResourceChange{}, false
 	}
-	subject := cmp.Or(after, before)
-	change := ResourceChange{ID: subject.ID, Type: subject.Type, Certain: !subject.Maybe}
+	latest := cmp.Or(after, before)
+	change := ResourceChange{ID: latest.ID, Type: latest.Type, Certain: !latest.Maybe}
 	switch {
 	case before == nil:
 		change.Action = Add
@@ -26,23 +26,23 @@ func (c *comparer) resource(before, after *Resource) (ResourceChange, bool) {
 		change.Action, change.Kept = Remove, before.DeletionPolicy.Keeps(before.Type)
 	case before.Type != after.Type && (before.isServerless() || after.isServerless()):
 		change.Action, change.Certain, change.touched = MayReplace, false, true
-		change.Why, subject = "its type changes, though the transform may expand both to the same", before
+		change.Why = "its type changes, though the transform may expand both to the same"
 	case before.Type != after.Type:
 		change.Action, change.OldType, change.Why, change.touched = Replace, before.Type, "its type changes", true
-		change.Kept, subject = after.UpdateReplacePolicy.Keeps(before.Type), before
+		change.Kept = after.UpdateReplacePolicy.Keeps(before.Type)
 	default:
 		if c.modification(&change, before, after); change.Action == "" {
 			return ResourceChange{}, false
 		}
 	}
-	c.describeType(&change, subject)
+	c.describeType(&change, cmp.Or(before, after)) // the data at stake is the deployed resource's
 	return change, true
 }
 
 func (c *comparer) describeType(change *ResourceChange, resource *Resource) {
 	schema := c.schema(resource.Type)
 	// A nested stack's data is in its resources. If they cannot be listed, it must be taken to hold some.
-	change.Stateful = schema != nil && schema.Stateful && !resource.isClusterMember() || resource.ChildErr != nil
+	change.Stateful = schema != nil && schema.Stateful && !resource.isClusterMember() || resource.Type == NestedStackType && !resource.Child.isComplete()
 	change.UnknownType = !resource.isCustom() && (schema == nil || resource.isServerless())
 }
 
@@ -74,6 +74,13 @@ func (c *comparer) modification(change *ResourceChange, before, after *Resource)
 	}
 	if !c.same(before.condition, after.condition) {
 		mayComeOrGo(change, before, after)
+	}
+	if !change.touched || change.Action == Replace {
+		return
+	}
+	if change.Refusal = c.refusal(before, after); change.Refusal != nil {
+		// A replacement would get round it, but a custom resource's is an update to AWS.
+		change.Refusal.Certain = change.Refusal.Certain && change.Certain && (change.Action == Modify || after.isCustom())
 	}
 }
 
@@ -139,35 +146,10 @@ func (c *comparer) properties(before, after *Resource) []PropertyChange {
 	if c.same(old, current) {
 		return changes
 	}
-	schema := &Schema{}
-	if known := c.schema(after.Type); known != nil {
-		schema = known.under(after.UpdatePolicy)
-	}
-	property := func(path []string, old, current Value) {
-		first, gravest := len(changes), Never
-		c.differences(dot(path...), path, old, current, func(path []string, found PropertyChange) {
-			found.Path = cmp.Or(found.Path, "Properties")
-			// A custom resource's provider decides for itself whether to replace it.
-			found.Replacement = choose(after.isCustom(), Conditional, schema.Replaces(path, found.Before, found.After))
-			changes, gravest = append(changes, found), graver(gravest, found.Replacement)
-		})
-		if gravest == Never || after.isCustom() {
-			return
-		}
-		whole := schema.Replaces(path, old, current) // some rules need to see the whole property
-		for i := first; i < len(changes); i++ {
-			if verdict := changes[i].Replacement; verdict == gravest || graver(verdict, whole) == verdict {
-				changes[i].Replacement = whole
-			}
-		}
-	}
-	if !old.is(mapKind) || !current.is(mapKind) {
-		property(nil, old, current)
-		return changes
-	}
-	c.eachEntry(old, current, func(key string, old, current Value) bool {
-		property([]string{key}, old, current)
-		return true
+	replaces := c.replacer(before, after)
+	c.differences("", nil, old, current, func(path []string, found PropertyChange) {
+		found.Path, found.Replacement = cmp.Or(found.Path, "Properties"), replaces(path, found)
+		changes = append(changes, found)
 	})
 	return changes
 }
@@ -179,7 +161,7 @@ func orEmpty(properties Value) Value {
 	return properties
 }
 
-// differences finds the smallest parts that differ. shown is the path for people, and path for the schema.
+// differences finds the smallest parts that differ. shown is the path for people, and path its keys alone.
 func (c *comparer) differences(shown string, path []string, before, after Value, found func([]string, PropertyChange)) {
 	switch {
 	case before.is(mapKind) && after.is(mapKind):
@@ -198,7 +180,7 @@ func (c *comparer) differences(shown string, path []string, before, after Value,
 			}
 		}
 		for i := range max(len(old), len(current)) {
-			c.differences(shown+"["+strconv.Itoa(start+i)+"]", append(path, "*"), itemOrAbsent(old, i), itemOrAbsent(current, i), found)
+			c.differences(shown+"["+strconv.Itoa(start+i)+"]", path, itemOrAbsent(old, i), itemOrAbsent(current, i), found)
 		}
 	case !c.same(before, after):
 		found(path, PropertyChange{Path: shown, Before: before, After: after, certain: c.certainlyDiffer(before, after)})

@@ -30,6 +30,7 @@ func TestEqualityIsAsAWSSeesIt(t *testing.T) {
 		{`!Sub "${Q}"`, `!Ref Q`, same},
 		{`!Base64 hi`, `aGk=`, same},
 		{`!Ref Named`, `logs`, same},
+		{`!Ref Q`, `!GetAtt Q.QueueUrl`, same},
 		{"|\n        text\n", "|\r\n        text", same},
 		{`yes`, `"yes"`, certain},
 		{`0755`, `"0755"`, certain},
@@ -41,7 +42,7 @@ func TestEqualityIsAsAWSSeesIt(t *testing.T) {
 		{`13.10`, `"13.10"`, possible},
 		{`https://queue`, `!Ref Q`, possible},
 		{`!ImportValue a`, `!ImportValue b`, possible},
-		{`!Ref Q`, `!GetAtt Q.QueueUrl`, possible},
+		{`!Ref Q`, `!GetAtt Q.QueueName`, possible},
 	} {
 		side := func(value string) *template.Evaluated {
 			return evaluate(t, queue+"  Other: {Type: AWS::SQS::Queue}\n  Named: {Type: AWS::S3::Bucket, Properties: {BucketName: logs}}\n"+
@@ -95,7 +96,7 @@ func TestConsequences(t *testing.T) {
 		"a policy moves nothing": {[]string{"Launch: {Type", "Launch: {DeletionPolicy: Retain, Type"}, []string{"modify Launch DeletionPolicy"}},
 		"a custom resource": {[]string{"Size: 1", "Size: 2"}, []string{
 			"may_replace Thing Size: Size changes",
-			"may_replace? Key KeyName: KeyName comes from net.Thing, which may be replaced because Size changes"}},
+			"may_replace? Key KeyName [data]: KeyName comes from net.Thing, which may be replaced because Size changes"}},
 		"a database is replaced": {[]string{"DBName: one", "DBName: two"}, []string{"replace Db DBName [data]: DBName changes"}},
 		"a database is removed":  {[]string{"  Db: ", "  #"}, []string{"remove Db [data kept]"}},
 		"the new policy counts": {[]string{"DBName: one}", "DBName: two}, UpdateReplacePolicy: Snapshot"}, []string{

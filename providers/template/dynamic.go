@@ -5,7 +5,10 @@ import (
 	"strings"
 )
 
-const ssmReference = "{{resolve:ssm:"
+const (
+	anyReference = "{{resolve:"
+	ssmReference = anyReference + "ssm:"
+)
 
 // dynamic turns the SSM references in a finished value into symbols: AWS reads
 // them again on every update, so equal text does not mean an equal value. A

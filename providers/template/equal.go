@@ -12,6 +12,8 @@ func (v Value) Equal(other Value) bool { return new(matcher).same(v, other) }
 type matcher struct {
 	// wary tells 1.10 from "1.10", which AWS may read differently.
 	wary bool
+	// typed tells 80 from "80" as well, and ordered one order of keys from another.
+	typed, ordered bool
 	// masked lets a "?" before match any non-ASCII character after; sawMask records that it did.
 	masked, sawMask bool
 }
@@ -21,6 +23,13 @@ func (m *matcher) same(before, after Value) bool {
 		return before.Absent() && after.Absent()
 	}
 	if before.kind != after.kind || before.fn != after.fn || (before.marks|after.marks)&unknown != 0 {
+		return false
+	}
+	if before.calls(fnToJSON) && !m.ordered { // both show in the text
+		defer func(typed bool) { m.typed, m.ordered = typed, false }(m.typed)
+		m.typed, m.ordered = true, true
+	}
+	if m.typed && before.has(unquoted) != after.has(unquoted) || m.ordered && !slices.EqualFunc(before.keys, after.keys, m.sameText) {
 		return false
 	}
 	switch before.kind {

@@ -185,7 +185,7 @@ func (r *Resource) attributes() ([]string, bool) {
 		}
 		return schema.Attributes, true
 	}
-	if r.Child == nil || r.Child.partial != "" || r.Child.template.freeForm {
+	if !r.Child.isComplete() {
 		return nil, false
 	}
 	var names []string
@@ -195,8 +195,13 @@ func (r *Resource) attributes() ([]string, bool) {
 	return names, true
 }
 
+// isComplete reports whether a stack was evaluated, and no loop or macro may add to it.
+func (e *Evaluated) isComplete() bool { return e != nil && e.partial == "" && !e.template.freeForm }
+
+const customResourceType = "AWS::CloudFormation::CustomResource"
+
 func (r *Resource) isCustom() bool {
-	return strings.HasPrefix(r.Type, "Custom::") || r.Type == "AWS::CloudFormation::CustomResource"
+	return strings.HasPrefix(r.Type, "Custom::") || r.Type == customResourceType
 }
 
 func (r *Resource) isServerless() bool { return strings.HasPrefix(r.Type, serverlessPrefix) }

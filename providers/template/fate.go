@@ -30,14 +30,26 @@ func (c *comparer) provable(symbol Symbol) (Value, bool) {
 		output, ok := resource.Child.Output(name)
 		return output.Value, ok
 	}
-	return c.givenName(resource, symbol.Attribute)
+	plain := c.asRef(resource, symbol)
+	if name, ok := c.givenName(resource, plain.Attribute); ok || plain == symbol {
+		return name, ok
+	}
+	return Symbolic(plain), true
+}
+
+// asRef turns the attribute that Ref returns, such as a VPC's VpcId, into Ref.
+func (c *comparer) asRef(resource *Resource, symbol Symbol) Symbol {
+	if symbol.Attribute != "" && symbol.Attribute == c.echoed(resource, "") && slices.Contains(c.schema(resource.Type).Attributes, symbol.Attribute) {
+		symbol.Attribute = ""
+	}
+	return symbol
 }
 
 // givenName returns a Ref or an attribute that is simply a name that the template gives.
 func (c *comparer) givenName(resource *Resource, attribute string) (Value, bool) {
 	name := resource.Properties.Get(c.echoed(resource, attribute))
 	text, ok := name.Text()
-	if !ok || text == "" || strings.Contains(text, "{{resolve:") || lowersNames(resource.Type) && text != strings.ToLower(text) {
+	if !ok || text == "" || strings.Contains(text, anyReference) || lowersNames(resource.Type) && text != strings.ToLower(text) {
 		return Value{}, false
 	}
 	return Concat(name), len(text) <= maxParameterBytes
@@ -48,7 +60,7 @@ func (c *comparer) echoed(resource *Resource, attribute string) string {
 	switch schema := c.schema(resource.Type); {
 	case schema == nil || resource.isCustom():
 	case attribute == "":
-		return schema.RefIdentifier
+		return schema.refOf(resource)
 	case attribute == schema.NameProperty:
 		return attribute
 	}
@@ -78,9 +90,10 @@ func (c *comparer) foretell(symbol Symbol) (Value, bool) {
 	if name, ok := strings.CutPrefix(symbol.Attribute, outputsPrefix); ok && !f.outputs[name].Absent() {
 		return c.childOutput(f, symbol, f.outputs[name]), true
 	}
-	if f.change.Action == "" || c.keeps(f, symbol.Attribute) {
+	if f.change.Action == "" || c.keeps(f, c.asRef(f.after, symbol).Attribute) {
 		return c.provable(symbol)
 	}
+	symbol = c.asRef(f.after, symbol)
 	cause := Cause{Source: dot(c.stack, f.change.ID), Why: f.change.story()}
 	if name, ok := c.givenName(f.after, symbol.Attribute); ok {
 		return name.because(&cause), true
@@ -131,7 +144,7 @@ func (c *comparer) keeps(f *fate, attribute string) bool {
 		return false
 	}
 	// An attribute that is also a property, such as a subnet's VpcId, follows that property.
-	property := choose(attribute == "", schema.RefIdentifier, attribute)
+	property := cmp.Or(attribute, choose(schema.refOf(f.before) == schema.refOf(f.after), schema.refOf(f.after), ""))
 	if old, current := f.before.Properties.Get(property), f.after.Properties.Get(property); !isUnset(old) || !isUnset(current) {
 		if same := c.same(old, current); !same || !current.isCollection() && !current.has(mayVanish) {
 			return same
@@ -143,7 +156,7 @@ func (c *comparer) keeps(f *fate, attribute string) bool {
 	// What is built from a name that stays is the same, whether or not a replacement is tried.
 	byName := strings.HasSuffix(schema.ARN, "${"+schema.NameProperty+"}") && strings.Count(schema.ARN, "${") <= 4
 	ownARN := attribute == "Arn" || strings.HasSuffix(property, "Arn") && property == schema.RefIdentifier
-	return f.change.FixedName != "" && byName && ownARN && schema.Stable(attribute)
+	return f.change.FixedName != "" && byName && ownARN && schema.isStable(attribute)
 }
 
 func (change ResourceChange) onlyTags() bool {

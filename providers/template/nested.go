@@ -81,7 +81,8 @@ func (e *evaluator) pass(name string, value Value) (err error) {
 		return &Error{Message: "Value of property Parameters must be an object with String (or simple type) properties",
 			Hint: "pass " + clip(name) + " through Fn::Join"}
 	case value.is(textKind):
-		if fault, broken := errors.AsType[*Error](parameter.Check(value.text)); broken {
+		// The child may be given a dynamic reference's value in place of its text.
+		if fault, broken := errors.AsType[*Error](parameter.Check(value.text)); broken && !strings.Contains(value.text, anyReference) {
 			e.result.BrokenRules = append(e.result.BrokenRules, *fault)
 		}
 		value = Concat(value) // a parameter is text, however it was written
@@ -90,7 +91,11 @@ func (e *evaluator) pass(name string, value Value) (err error) {
 		branches := value.items[1:]
 		value, err = apply(fnIf, value.items[0], choose(branches[0].Absent(), fallback, branches[0]), choose(branches[1].Absent(), fallback, branches[1]))
 	}
-	if parameter.FromSSM() && err == nil {
+	switch {
+	case !parameter.FromSSM() || err != nil:
+	case value.Reveals(): // a symbol's name is shown and stored
+		value, err = apply(fnOpaque, Concat(String(ssmReference), value, String("}}")))
+	default:
 		value, err = apply(fnSSM, value)
 	}
 	e.inputs.Parameters[name] = value

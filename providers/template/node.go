@@ -114,7 +114,10 @@ func (n *Node) walk(visit func(NodeField)) {
 }
 
 // literal returns the node as data, calling no function.
-func (n *Node) literal() Value {
+func (n *Node) literal() Value { return n.literalWith(Value{}) }
+
+// literalWith is literal with a value to stand for each null.
+func (n *Node) literalWith(null Value) Value {
 	switch n.Kind {
 	case ScalarNode:
 		if n.value.Load() == nil {
@@ -124,20 +127,20 @@ func (n *Node) literal() Value {
 	case ListNode:
 		items := make([]Value, len(n.Items))
 		for i, item := range n.Items {
-			items[i] = item.literal()
+			items[i] = item.literalWith(null)
 		}
 		return List(items...)
 	case MapNode:
 		items := make([]Value, len(n.Fields))
 		for i, field := range n.Fields {
-			items[i] = field.Value.literal()
+			items[i] = field.Value.literalWith(null)
 			if field.Key == "Fn::GetAtt" {
 				items[i] = dotted(items[i])
 			}
 		}
 		return mapOf(n.keys(), items)
 	}
-	return Value{}
+	return null
 }
 
 // dotted gives both spellings of Fn::GetAtt's argument one form.

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	_ "embed"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ type Schema struct {
 	// followers each hold an attribute, then the properties that move it.
 	followers [][]string
 	rules     []replacementRule
+	refusals  []refusalRule
+	// refCondition is "if" or "unless" and a property, where RefIdentifier holds only so.
+	refCondition []string
 }
 
 // Lookup returns the schema of a resource type. Custom resources, modules and
@@ -96,7 +100,7 @@ func (s *Schema) apply(clauses string) {
 		case "name":
 			s.NameProperty = strings.Join(words, "")
 		case "ref":
-			s.RefIdentifier = words[0]
+			s.RefIdentifier, s.refCondition = words[0], words[1:]
 		case "arn":
 			s.ARN = words[0]
 		case "attributes":
@@ -110,6 +114,10 @@ func (s *Schema) apply(clauses string) {
 			s.unsettle(words[:1])
 		case "unstable":
 			s.unsettle(words)
+		case "refused", "unsupported":
+			for _, word := range words {
+				s.refusals = append(s.refusals, newRefusalRule(word, keyword == "refused"))
+			}
 		default:
 			s.applyRule(keyword, words)
 		}
@@ -120,24 +128,29 @@ func (s *Schema) unsettle(attributes []string) {
 	s.stable = slices.DeleteFunc(s.stable, func(name string) bool { return slices.Contains(attributes, name) })
 }
 
-// Stable reports whether an attribute ("" for Ref) keeps its value whenever
-// the resource is modified in place.
-func (s *Schema) Stable(attribute string) bool {
-	if attribute == "" {
-		attribute = refAttribute
+// refOf returns the property or attribute that this resource's Ref returns, if that is known.
+func (s *Schema) refOf(resource *Resource) string {
+	if len(s.refCondition) == 0 {
+		return s.RefIdentifier
 	}
-	return slices.Contains(s.stable, attribute)
+	decisive := resource.Properties.at(s.refCondition[1:])
+	return choose(!decisive.has(mayVanish) && isUnset(decisive) == (s.refCondition[0] == "unless"), s.RefIdentifier, "")
 }
 
-// StableBetween is Stable for one modification, given the resource's properties
-// before and after it: a table's StreamArn moves only with its StreamSpecification.
+// isStable reports whether an attribute ("" for Ref) keeps its value whenever the resource is modified in place.
+func (s *Schema) isStable(attribute string) bool {
+	return slices.Contains(s.stable, cmp.Or(attribute, refAttribute))
+}
+
+// StableBetween reports whether an attribute ("" for Ref) survives one modification in place, given
+// the properties before and after it: a table's StreamArn moves only with its StreamSpecification.
 func (s *Schema) StableBetween(attribute string, before, after Value) bool {
 	for _, follower := range s.followers {
 		if follower[0] == attribute && !isOpaque(before) && !isOpaque(after) {
 			return !slices.ContainsFunc(follower[1:], func(name string) bool { return !before.Get(name).Equal(after.Get(name)) })
 		}
 	}
-	return s.Stable(attribute)
+	return s.isStable(attribute)
 }
 
 // Keeps reports whether the policy saves the data of a resource of this type.

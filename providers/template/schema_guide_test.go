@@ -7,14 +7,14 @@ import (
 	"github.com/kloi/kloi/providers/template"
 )
 
-// actionOf compares two versions of one resource, given what follows its Type in flow YAML.
-func actionOf(t *testing.T, resourceType, before, after string) template.Action {
+// changeOf compares two versions of one resource, given what follows its Type in flow YAML.
+func changeOf(t *testing.T, resourceType, before, after string) template.ResourceChange {
 	t.Helper()
 	diff := template.Compare(evaluateResource(t, resourceType, before), evaluateResource(t, resourceType, after), template.CompareOptions{})
 	if len(diff.Resources) != 1 {
 		t.Fatalf("got %d changed resources, want 1", len(diff.Resources))
 	}
-	return diff.Resources[0].Action
+	return diff.Resources[0]
 }
 
 func evaluateResource(t *testing.T, resourceType, body string) *template.Evaluated {
@@ -100,7 +100,7 @@ func TestVerdictsAgreeWithTheUserGuide(t *testing.T) {
 				want = template.Replace
 			}
 			body := "Properties: {" + c.property + ": %s}"
-			if got := actionOf(t, c.resourceType, fmt.Sprintf(body, c.before), fmt.Sprintf(body, c.after)); got != want {
+			if got := changeOf(t, c.resourceType, fmt.Sprintf(body, c.before), fmt.Sprintf(body, c.after)).Action; got != want {
 				t.Errorf("got %s, but the guide says %q", got, c.requires)
 			}
 		})
@@ -143,15 +143,34 @@ func TestConditionalPropertiesAreSettledByTheirValues(t *testing.T) {
 		{"ElastiCache::ReplicationGroup", "NumNodeGroups: 2", "NumNodeGroups: 3", "UseOnlineResharding: true", modify},
 		{"AutoScaling::AutoScalingGroup", "LaunchTemplate: {Version: 1}", "LaunchTemplate: {Version: 2}", "", modify},
 		{"AutoScaling::AutoScalingGroup", "LaunchTemplate: {Version: 1}", "LaunchTemplate: {Version: 2}", "AutoScalingReplacingUpdate: {WillReplace: true}", gone},
-		// The guide said Replacement, and the newer registry schemas do not.
-		{"RDS::DBInstance", "Port: 5432", "Port: 5433", "", maybe},
-		{"DocDB::DBCluster", "EngineVersion: 4.0.0", "EngineVersion: 5.0.0", "", maybe},
-		{"ElastiCache::ReplicationGroup", "Engine: redis", "Engine: valkey", "", maybe},
+		{"AutoScaling::AutoScalingGroup", "PlacementGroup: a", "PlacementGroup: b", "AutoScalingReplacingUpdate: {WillReplace: true}", gone},
+		{"AppSync::GraphQLApi", "Name: a", "Name: a, Visibility: GLOBAL", "", maybe},
+		{"RDS::DBInstance", "DBSnapshotIdentifier: ''", "Iops: 1", "", modify},
+		{"RDS::DBInstance", "Iops: 1", "DBSnapshotIdentifier: ''", "", modify},
+		{"DynamoDB::Table", "AttributeDefinitions: [" + id + ", {AttributeName: at, AttributeType: B}]",
+			"AttributeDefinitions: [{AttributeName: at, AttributeType: S}, {AttributeName: id, AttributeType: B}]", "", gone},
+		{"ElasticLoadBalancing::LoadBalancer", "Subnets: [a]", "Subnets: [a, b]", "", modify},
+		{"ElasticLoadBalancing::LoadBalancer", "Subnets: [a]", "Subnets: []", "", gone},
+		{"EC2::Instance", "BlockDeviceMappings: [{Ebs: {VolumeSize: 8}}]", "BlockDeviceMappings: [{Ebs: {VolumeSize: 9}}]", "", gone},
+		{"EC2::Instance", "BlockDeviceMappings: [{Ebs: {VolumeSize: 8}}]", "BlockDeviceMappings: [{Ebs: {VolumeSize: 8, DeleteOnTermination: false}}]", "", modify},
+		// It depends on the image's root device, which no template shows.
+		{"EC2::Instance", "InstanceType: t3.micro", "InstanceType: t3.small", "", maybe},
+		// Below, above and beside a property that is set only at creation.
+		{"MSK::Cluster", "BrokerNodeGroupInfo: {ClientSubnets: [a]}", "BrokerNodeGroupInfo: {ClientSubnets: [b]}", "", gone},
+		{"MSK::Cluster", "BrokerNodeGroupInfo: {ClientSubnets: [1.10]}", "BrokerNodeGroupInfo: {ClientSubnets: ['1.10']}", "", maybe},
+		{"MSK::Cluster", "BrokerNodeGroupInfo: {ClientSubnets: [a]}", "KafkaVersion: a", "", gone},
+		{"MSK::Cluster", "BrokerNodeGroupInfo: {ClientSubnets: [a]}", "BrokerNodeGroupInfo: !ImportValue a", "", maybe},
+		{"MSK::Cluster", "BrokerNodeGroupInfo: {ClientSubnets: [a]}", "BrokerNodeGroupInfo: {ClientSubnets: [a], InstanceType: b}", "", modify},
+		// Older editions of the guide say Replacement.
+		{"RDS::DBInstance", "Port: 5432", "Port: 5433", "", modify},
+		{"DocDB::DBCluster", "EngineVersion: 4.0.0", "EngineVersion: 5.0.0", "", modify},
+		{"ElastiCache::ReplicationGroup", "Engine: redis", "Engine: valkey", "", modify},
+		{"RedshiftServerless::Namespace", "Tags: [{Key: a}]", "Tags: [{Key: b}]", "", modify},
 		{"DynamoDB::Table", "LocalSecondaryIndexes: [{IndexName: a}]", "LocalSecondaryIndexes: [{IndexName: b}]", "", maybe},
 	} {
 		t.Run(c.resourceType+" "+c.before+" to "+c.after, func(t *testing.T) {
 			body := "UpdatePolicy: {" + c.updatePolicy + "}, Properties: {%s}"
-			if got := actionOf(t, c.resourceType, fmt.Sprintf(body, c.before), fmt.Sprintf(body, c.after)); got != c.want {
+			if got := changeOf(t, c.resourceType, fmt.Sprintf(body, c.before), fmt.Sprintf(body, c.after)).Action; got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 		})

@@ -72,123 +72,129 @@ func isAtOrBelow(path, top []string) bool {
 	return len(path) >= len(top) && slices.Equal(path[:len(top)], top)
 }
 
-// under returns the schema as it holds for a resource with this UpdatePolicy,
-// which settles such things as whether a search domain is upgraded in place.
-func (s *Schema) under(updatePolicy Value) *Schema {
-	settled := *s
-	settled.rules = slices.Clone(s.rules)
-	for i, rule := range settled.rules {
-		setting := updatePolicy
-		for _, key := range rule.policy {
-			if !isOpaque(setting) {
-				setting = setting.Get(key)
-			}
-		}
-		if rule.policy == nil || isOpaque(setting) {
-			continue
-		}
-		verdict := rule.withoutPolicy
-		if text, _ := setting.Text(); slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(text)) {
-			verdict = rule.withPolicy
-		}
-		settled.rules[i] = replacementRule{path: rule.path, added: verdict, edited: verdict, removed: verdict}
+// under settles a rule by the resource's UpdatePolicy, which says such things
+// as whether a search domain is upgraded in place.
+func (r replacementRule) under(updatePolicy Value) replacementRule {
+	setting := updatePolicy.at(r.policy)
+	if r.policy == nil || isOpaque(setting) {
+		return r
 	}
-	return &settled
+	text, _ := setting.Text()
+	verdict := choose(slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(text)), r.withPolicy, r.withoutPolicy)
+	return replacementRule{path: r.path, added: verdict, edited: verdict, removed: verdict}
 }
 
-// Replaces says whether a change from before to after, at a path within the
-// resource's properties, replaces it. Path elements are keys, and "*" for a
-// list's item. The path may lie below a create-only property or above it. A
-// whole property gives the sharpest answer, since some rules read all of it.
-func (s *Schema) Replaces(path []string, before, after Value) Replacement {
-	keys := slices.DeleteFunc(slices.Clone(path), func(element string) bool { return element == "*" })
-	verdict := Never
-	for _, rule := range s.rules {
-		switch {
-		case slices.Equal(path, rule.path):
-			verdict = graver(verdict, rule.judge(before, after))
-		case isAtOrBelow(keys, rule.path):
-			verdict = graver(verdict, rule.judgePart(len(keys) == len(rule.path), before, after))
-		case isAtOrBelow(rule.path, keys):
-			verdict = graver(verdict, rule.judgeWithin(rule.path[len(keys):], before, after))
+// replacer returns what says whether a difference, at a path of keys within a
+// resource's properties, replaces the resource.
+func (c *comparer) replacer(before, after *Resource) func(path []string, found PropertyChange) Replacement {
+	schema := c.schema(after.Type)
+	if schema == nil || after.isCustom() {
+		// A custom resource's provider decides for itself whether to replace it.
+		return func([]string, PropertyChange) Replacement { return choose(after.isCustom(), Conditional, Never) }
+	}
+	judged := map[int]Replacement{} // a rule reads all of its property, once for all differences in it
+	return func(path []string, found PropertyChange) Replacement {
+		verdict := Never
+		for i, rule := range schema.rules {
+			switch {
+			case isAtOrBelow(path, rule.path):
+				if _, done := judged[i]; !done {
+					judged[i] = c.judgeWithin(rule.under(after.UpdatePolicy), rule.path, before.Properties, after.Properties)
+				}
+				verdict = graver(verdict, judged[i])
+			case isAtOrBelow(rule.path, path):
+				verdict = graver(verdict, c.judgeWithin(rule.under(after.UpdatePolicy), rule.path[len(path):], found.Before, found.After))
+			}
 		}
+		return verdict
+	}
+}
+
+// judgeWithin is given values that hold the rule's property at rest.
+func (m *matcher) judgeWithin(r replacementRule, rest []string, before, after Value) Replacement {
+	switch {
+	case m.same(before, after):
+		return Never
+	case len(rest) == 0 && r.itemKey != "":
+		return m.judgeItems(r, before, after)
+	case len(rest) == 0:
+		return r.judge(before, after)
+	case isOpaque(before) || isOpaque(after):
+		return atMostConditional(graver(r.added, graver(r.edited, r.removed)))
+	}
+	oldItems, wasList := before.Items()
+	newItems, isList := after.Items()
+	if !wasList && !isList {
+		return m.judgeWithin(r, rest[1:], before.Get(rest[0]), after.Get(rest[0]))
+	}
+	verdict := Never
+	for i := range max(len(oldItems), len(newItems)) {
+		verdict = graver(verdict, m.judgeWithin(r, rest, itemOrAbsent(oldItems, i), itemOrAbsent(newItems, i)))
 	}
 	return verdict
 }
 
 // judge is given the rule's own property, which has changed.
 func (r replacementRule) judge(before, after Value) Replacement {
-	verdict := r.edited
 	switch {
-	case isUnset(before):
-		verdict = r.added
+	case isUnset(before) && isUnset(after):
+		return milder(r.added, r.removed)
 	case isUnset(after):
-		return r.removed
-	case r.itemKey != "":
-		return r.judgeItems(before, after)
+		return choose(before.has(mayVanish), atMostConditional(r.removed), r.removed)
+	}
+	verdict := choose(isUnset(before), r.added, r.edited)
+	if before.has(mayVanish) {
+		verdict = graver(verdict, r.added)
+	}
+	if after.has(mayVanish) && !isUnset(before) {
+		verdict = graver(verdict, r.removed)
 	}
 	from, knownBefore := before.Text()
 	to, knownAfter := after.Text()
-	if slices.Contains(r.inPlace, strings.ToLower(from+">"+to)) {
+	switch {
+	case slices.Contains(r.inPlace, strings.ToLower(from+">"+to)):
 		return Never
-	}
-	if r.inPlace != nil && (!knownBefore || !knownAfter || strings.EqualFold(from, to)) {
+	case before.has(mayVanish) || after.has(mayVanish), r.inPlace != nil && (!knownBefore || !knownAfter || strings.EqualFold(from, to)):
 		return atMostConditional(verdict)
 	}
 	return verdict
 }
 
-// judgePart is given a changed part of the rule's property.
-func (r replacementRule) judgePart(wholeItem bool, before, after Value) Replacement {
-	switch {
-	case r.itemKey == "":
-		return r.edited
-	case wholeItem && (before.Absent() || after.Absent()):
-		return Never
-	}
-	return atMostConditional(r.edited) // the items may only have moved
-}
-
-func (r replacementRule) judgeItems(before, after Value) Replacement {
-	oldItems, _ := before.Items()
-	newItems, _ := after.Items()
-	verdict := Never
-	if !before.Known() || !after.Known() {
-		verdict = atMostConditional(r.edited)
-	}
-	for _, item := range newItems {
-		i := slices.IndexFunc(oldItems, func(old Value) bool { return old.Get(r.itemKey).Equal(item.Get(r.itemKey)) })
-		if i >= 0 && item.Known() && oldItems[i].Known() && !oldItems[i].Equal(item) {
+func (m *matcher) judgeItems(r replacementRule, before, after Value) Replacement {
+	pairs, _ := m.pairItems(before, after, r.itemKey)
+	for _, pair := range pairs {
+		if pair[0].Known() && pair[1].Known() && !m.same(pair[0], pair[1]) {
 			return r.edited
 		}
 	}
-	return verdict
+	return choose(before.Known() && after.Known(), Never, atMostConditional(r.edited))
 }
 
-// judgeWithin is given values that hold the rule's property at rest.
-func (r replacementRule) judgeWithin(rest []string, before, after Value) Replacement {
-	if before.Equal(after) {
-		return Never
+// pairItems pairs the items of two lists by a field. strays are those that only one of them has.
+func (m *matcher) pairItems(before, after Value, field string) (pairs [][2]Value, strays []Value) {
+	oldItems, _ := before.Items()
+	newItems, _ := after.Items()
+	nameOf := func(item Value) string {
+		name, _ := item.Get(field).Text()
+		return Mask(name)
 	}
-	if len(rest) == 0 {
-		if cause, unknown := after.Cause(); unknown && !cause.Certain {
-			return atMostConditional(r.judge(before, after))
+	left := map[string][]Value{}
+	for _, item := range oldItems {
+		name := nameOf(item)
+		left[name] = append(left[name], item)
+	}
+	for _, item := range newItems {
+		name := nameOf(item)
+		if olds := left[name]; len(olds) > 0 && m.same(olds[0].Get(field), item.Get(field)) {
+			pairs, left[name] = append(pairs, [2]Value{olds[0], item}), olds[1:]
+		} else {
+			strays = append(strays, item)
 		}
-		return r.judge(before, after)
 	}
-	if isOpaque(before) || isOpaque(after) {
-		return atMostConditional(graver(r.added, graver(r.edited, r.removed)))
+	for _, olds := range left {
+		strays = append(strays, olds...)
 	}
-	oldItems, wasList := before.Items()
-	newItems, isList := after.Items()
-	if !wasList && !isList {
-		return r.judgeWithin(rest[1:], before.Get(rest[0]), after.Get(rest[0]))
-	}
-	verdict := Never
-	for i := range max(len(oldItems), len(newItems)) {
-		verdict = graver(verdict, r.judgeWithin(rest, itemOrAbsent(oldItems, i), itemOrAbsent(newItems, i)))
-	}
-	return verdict
+	return pairs, strays
 }
 
 func itemOrAbsent(items []Value, i int) Value {
@@ -198,16 +204,24 @@ func itemOrAbsent(items []Value, i int) Value {
 	return Value{}
 }
 
-// isUnset counts empty text as no value, as the services that have value rules do.
+// isUnset counts empty text and an empty list as no value, as the services that have value rules do.
 func isUnset(v Value) bool {
-	text, known := v.Text()
-	return v.Absent() || (known && text == "")
+	return v.Absent() || v.is(textKind) && v.text == "" || v.is(listKind) && len(v.items) == 0
 }
 
 // isOpaque reports whether not even a value's shape is known.
 func isOpaque(v Value) bool {
-	_, isList := v.Items()
-	return !v.Absent() && !v.Known() && !isList && len(v.Keys()) == 0
+	return !v.Known() && !v.isCollection()
+}
+
+// at follows a path of keys. It stops at a value whose shape is not known.
+func (v Value) at(path []string) Value {
+	for _, key := range path {
+		if !isOpaque(v) {
+			v = v.Get(key)
+		}
+	}
+	return v
 }
 
 func graver(a, b Replacement) Replacement {
@@ -217,9 +231,6 @@ func graver(a, b Replacement) Replacement {
 	return b
 }
 
-func atMostConditional(verdict Replacement) Replacement {
-	if verdict == Always {
-		return Conditional
-	}
-	return verdict
-}
+func milder(a, b Replacement) Replacement { return choose(graver(a, b) == a, b, a) }
+
+func atMostConditional(verdict Replacement) Replacement { return milder(verdict, Conditional) }

@@ -20,7 +20,7 @@ func schemaOf(t *testing.T, resourceType string) *template.Schema {
 
 func TestLookupFindsEveryLineOfBothFiles(t *testing.T) {
 	keywords := strings.Fields(`stateful stateless snapshot name ref arn attributes lists stable unstable follows
-		always conditional never if-added if-removed in-place keyed policy`)
+		always conditional never if-added if-removed in-place keyed policy refused unsupported`)
 	for _, file := range []string{"schema_table.txt", "schema_curated.txt"} {
 		text, err := os.ReadFile(file)
 		if err != nil {
@@ -56,6 +56,7 @@ func TestWhatHoldsDataAndWhatKeepsIt(t *testing.T) {
 		{"RDS::DBInstance", true, true}, {"DocDB::DBCluster", true, true}, {"EC2::Volume", true, true},
 		{"S3::Bucket", true, false}, {"DynamoDB::Table", true, false}, {"ECR::Repository", true, false},
 		{"Route53::HostedZone", true, false}, {"Serverless::SimpleTable", true, false},
+		{"RDS::DBSnapshot", true, false}, {"MSK::Topic", true, false}, {"CloudFormation::StackSet", true, false},
 		{"CloudFormation::Stack", false, false}, {"Lambda::Function", false, false},
 	} {
 		if got := schemaOf(t, c.resourceType).Stateful; got != c.stateful {
@@ -82,6 +83,7 @@ func TestOnlyUniqueNamesCount(t *testing.T) {
 }
 
 func TestStableAttributes(t *testing.T) {
+	anything := template.Unknown(template.Cause{})
 	for _, c := range []struct{ resourceType, stable, moving string }{
 		{"EC2::LaunchTemplate", "LaunchTemplateId", "LatestVersionNumber"},
 		{"EC2::Instance", "PrivateIp", "PublicIp"},
@@ -93,11 +95,11 @@ func TestStableAttributes(t *testing.T) {
 		{"CodeCommit::Repository", "", "Arn"},
 		{"ElasticLoadBalancingV2::LoadBalancer", "DNSName", "SecurityGroups"},
 	} {
-		if schema := schemaOf(t, c.resourceType); !schema.Stable(c.stable) || schema.Stable(c.moving) {
+		if schema := schemaOf(t, c.resourceType); !schema.StableBetween(c.stable, anything, anything) || schema.StableBetween(c.moving, anything, anything) {
 			t.Errorf("%s: want %q stable and %q not", c.resourceType, c.stable, c.moving)
 		}
 	}
-	if schemaOf(t, "Batch::JobDefinition").Stable("") {
+	if schemaOf(t, "Batch::JobDefinition").StableBetween("", anything, anything) {
 		t.Error("the Ref of a job definition holds its revision, so it moves")
 	}
 }
@@ -115,28 +117,6 @@ func TestAnAttributeMovesOnlyWithItsProperty(t *testing.T) {
 	}
 	if table.StableBetween("StreamArn", before, propertiesOf(t, "StreamSpecification: {StreamViewType: NEW_IMAGE}")) {
 		t.Error("the stream stayed when its view changed")
-	}
-}
-
-func TestReplacesAboveAndBelowAProperty(t *testing.T) {
-	one, two := template.String("one"), template.String("two")
-	if got := schemaOf(t, "DynamoDB::Table").Replaces([]string{"KeySchema", "*", "AttributeName"}, one, two); got != template.Always {
-		t.Errorf("below a create-only property: got %q", got)
-	}
-	cluster, path := schemaOf(t, "MSK::Cluster"), []string{"BrokerNodeGroupInfo"}
-	before := propertiesOf(t, "ClientSubnets: [one], InstanceType: a")
-	for _, c := range []struct {
-		after template.Value
-		want  template.Replacement
-	}{
-		{propertiesOf(t, "ClientSubnets: [one], InstanceType: b"), template.Never},
-		{propertiesOf(t, "ClientSubnets: [two], InstanceType: a"), template.Always},
-		{template.Value{}, template.Always},
-		{template.Unknown(template.Cause{Certain: true}), template.Conditional},
-	} {
-		if got := cluster.Replaces(path, before, c.after); got != c.want {
-			t.Errorf("to %s: got %q, want %q", c.after, got, c.want)
-		}
 	}
 }
 

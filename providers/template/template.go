@@ -132,7 +132,9 @@ func (t *Template) MayOutput(name string) bool {
 }
 
 // SameDocument reports whether two templates differ only in format: comments,
-// key order, line ends, YAML against JSON, short tags against long.
+// key order, line ends, YAML against JSON, short tags against long. A macro
+// is given the document's own types, so false and "false" differ.
 func (t *Template) SameDocument(other *Template) bool {
-	return t.Text == other.Text || (&matcher{wary: true}).same(t.Root.literal(), other.Root.literal())
+	null := String("null").edit(func(t *term) { t.marks = unquoted })
+	return t.Text == other.Text || (&matcher{wary: true, typed: true}).same(t.Root.literalWith(null), other.Root.literalWith(null))
 }

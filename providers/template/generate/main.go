@@ -72,11 +72,13 @@ func checkCurated(curated string, spec *spec, registry map[string]*registrySchem
 		for clause := range strings.SplitSeq(clauses, ";") {
 			words := strings.Fields(clause)
 			for i, word := range words {
+				word, _, _ = strings.Cut(word, "=")
 				top, _, _ := strings.Cut(word, ".")
 				_, isProperty := resource.Properties[top]
 				_, isAttribute := attributes[word]
 				isKeyword := word[0] >= 'a' || word == "Ref" || (words[0] == "policy" && i == 1) || (words[0] == "keyed" && i == 2)
-				if !isProperty && !isAttribute && !isKeyword {
+				unlisted := resource.Transform != "" && words[0] == "stable" // a transform's types come with no attributes
+				if !isProperty && !isAttribute && !isKeyword && !unlisted {
 					faults = append(faults, fmt.Errorf("curated line %d: %s has no %s", number+1, name, word))
 				}
 			}
