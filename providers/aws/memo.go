@@ -23,6 +23,14 @@ func (m *memo[T]) get(ctx context.Context, compute func() (T, error)) (T, error)
 	return m.start(compute).wait(ctx)
 }
 
+// memos is a memo for each name.
+type memos[T any] struct{ byName sync.Map }
+
+func (m *memos[T]) of(name string) *memo[T] {
+	one, _ := m.byName.LoadOrStore(name, &memo[T]{})
+	return one.(*memo[T])
+}
+
 func (m *memo[T]) start(compute func() (T, error)) *flight[T] {
 	m.mu.Lock()
 	defer m.mu.Unlock()

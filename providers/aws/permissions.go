@@ -44,7 +44,7 @@ func Permissions() []Permission {
 		apply(cf+"UpdateTerminationProtection", "termination_protection"),
 		apply("iam:PassRole", "service_role"),
 		apply("s3:PutObject", "templates, artifacts or state in S3"),
-		apply("s3:GetEncryptionConfiguration", "state in S3; optional"),
+		apply("s3:GetEncryptionConfiguration", "artifacts or state in S3; optional"),
 		apply("logs:FilterLogEvents", "custom_resources"),
 
 		other(cf+"ValidateTemplate", "kloi check"),

@@ -127,7 +127,7 @@ func (p *Pool) session(key sessionKey, region string) *session {
 			profile := stack.Credentials{Profile: key.credentials.Profile}
 			source = p.session(sessionKey{credentials: profile, partition: key.partition}, region)
 		}
-		p.sessions[key] = newSession(p, key, region, source)
+		p.sessions[key] = &session{pool: p, key: key, region: region, source: source}
 	}
 	return p.sessions[key]
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/kloi/kloi/providers"
@@ -28,8 +29,7 @@ type provider struct {
 	cloudFormation memo[*cloudformation.Client]
 	ssm            memo[*ssm.Client]
 	logs           memo[*cloudwatchlogs.Client]
-	// s3Clients holds a *memo[*s3.Client] for each region.
-	s3Clients sync.Map
+	s3ByRegion     memos[*s3.Client]
 
 	// live finds stacks that exist, and dying those that are being deleted.
 	live, dying *finder
@@ -77,7 +77,7 @@ func clientOf[C, O any](ctx context.Context, p *provider, region string, cache *
 	build func(aws.Config, ...func(*O)) *C, options ...func(*O),
 ) (*C, error) {
 	return cache.get(ctx, func() (*C, error) {
-		cfg, err := p.session.config(p.pool.ctx)
+		cfg, err := p.session.clientConfig()
 		if err != nil {
 			return nil, err
 		}

@@ -95,7 +95,7 @@ func send[T any](ctx context.Context, c call, attempt func(context.Context) (T, 
 		}
 		switch {
 		case failure.retry == expired && c.session != nil:
-			c.session.renew()
+			c.session.dropKeys()
 		case failure.retry == skewed:
 		case failure.retry == throttled && c.limiter != nil: // the limiter has slowed down
 		default:

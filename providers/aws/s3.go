@@ -17,8 +17,7 @@ import (
 )
 
 func (p *provider) s3In(ctx context.Context, region string) (*s3.Client, error) {
-	cache, _ := p.s3Clients.LoadOrStore(region, &memo[*s3.Client]{})
-	return clientOf(ctx, p, region, cache.(*memo[*s3.Client]), s3.NewFromConfig, func(o *s3.Options) {
+	return clientOf(ctx, p, region, p.s3ByRegion.of(region), s3.NewFromConfig, func(o *s3.Options) {
 		if o.BaseEndpoint != nil { // a stand-in for S3 has no host for each bucket, and may lack the newer checksums
 			o.UsePathStyle = true
 			o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
@@ -34,8 +33,7 @@ func (p *provider) bucketRegion(ctx context.Context, bucket string) (string, err
 	if err != nil || client.Options().BaseEndpoint != nil {
 		return p.region, err
 	}
-	cache, _ := p.session.bucketRegions.LoadOrStore(bucket, &memo[string]{})
-	region, err := cache.(*memo[string]).get(ctx, func() (string, error) {
+	region, err := p.session.bucketRegions.of(bucket).get(ctx, func() (string, error) {
 		return send(p.pool.ctx, p.read("HeadBucket", bucket), func(ctx context.Context) (string, error) {
 			out, err := client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &bucket})
 			if err == nil {
@@ -132,47 +130,6 @@ func (p *provider) getObject(ctx context.Context, client *s3.Client, in *s3.GetO
 			return object{}, fmt.Errorf("it is larger than the limit of %d bytes", limit)
 		}
 		return object{data, aws.ToString(out.ETag), out.Metadata}, nil
-	})
-}
-
-func (p *provider) Upload(ctx context.Context, bucket, key string, open func() (io.ReadSeekCloser, error)) (bool, error) {
-	client, err := p.s3For(ctx, bucket)
-	if err != nil {
-		return false, err
-	}
-	_, err = send(ctx, p.read("HeadObject", objectName(bucket, key)), func(ctx context.Context) (*s3.HeadObjectOutput, error) {
-		return client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &bucket, Key: &key})
-	})
-	// A refusal of HEAD has no body to say why, and is all that a role which may
-	// not list the bucket hears of a missing key. The PUT will tell.
-	if err == nil || details(err).status == 0 {
-		return false, err
-	}
-	body, err := open()
-	if err != nil {
-		return false, err
-	}
-	defer body.Close()
-	_, err = p.putObject(ctx, client, s3.PutObjectInput{Bucket: &bucket, Key: &key}, body)
-	return err == nil, err
-}
-
-// putObject returns the new object's ETag.
-func (p *provider) putObject(ctx context.Context, client *s3.Client, in s3.PutObjectInput, body io.ReadSeeker) (string, error) {
-	return send(ctx, p.write("PutObject", objectName(*in.Bucket, *in.Key)), func(ctx context.Context) (string, error) {
-		if _, err := body.Seek(0, io.SeekStart); err != nil {
-			return "", err
-		}
-		lent := &loan{body: body, reader: lively(ctx, body)}
-		in.Body = lent
-		out, err := client.PutObject(ctx, &in)
-		if failed := lent.end(); failed != nil {
-			return "", &callError{kind: failed, message: failed.Error()}
-		}
-		if err != nil {
-			return "", err
-		}
-		return aws.ToString(out.ETag), nil
 	})
 }
 

@@ -17,6 +17,11 @@ func s3Error(status int, code string) reply {
 	return reply{status: status, body: element("Error", fields("Code", code, "Message", code))}
 }
 
+func encryptedBy(algorithm string) reply {
+	return reply{status: 200, body: element("ServerSideEncryptionConfiguration", element("Rule",
+		element("ApplyServerSideEncryptionByDefault", fields("SSEAlgorithm", algorithm))))}
+}
+
 // withoutEndpoint makes the SDK form AWS's own addresses. The script still
 // answers every call in process.
 func withoutEndpoint(t *testing.T) {
@@ -112,8 +117,7 @@ func TestAConditionalPutKnowsItsOwnLostAttempt(t *testing.T) {
 			s := newScript(t, func(r *request) reply {
 				switch {
 				case r.URL.Query().Has("encryption"):
-					return reply{status: 200, body: element("ServerSideEncryptionConfiguration", element("Rule",
-						element("ApplyServerSideEncryptionByDefault", fields("SSEAlgorithm", "aws:kms", "KMSMasterKeyID", "k"))))}
+					return encryptedBy("aws:kms")
 				case r.action == http.MethodGet:
 					return reply{status: 200, body: "same", header: http.Header{"Etag": {"v2"}, "X-Amz-Meta-Kloi-Write": {mark}}}
 				case r.nth > 1:

@@ -3,6 +3,9 @@ package aws_test
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -24,13 +27,20 @@ func TestAHookGetsKeysThatLast(t *testing.T) {
 			return answerSTS(r)
 		})
 		p := s.pool(aws.Options{}).Provider(providers.Target{Region: region, Credentials: stack.Credentials{RoleARN: roleARN + "deploy"}})
-		// The last renewal is refused, so the old keys have to do.
+		// The last renewal is refused, so the old keys have to do, for kloi too.
 		for _, step := range []struct{ minutes, assumed int }{{0, 1}, {30, 1}, {20, 2}, {50, 3}} {
 			time.Sleep(time.Duration(step.minutes) * time.Minute)
 			keys, err := p.Keys(t.Context())
 			if assumed := len(s.calls("AssumeRole")); keys.AccessKeyID != "deploy" || assumed != step.assumed {
 				t.Errorf("%+v: keys %q after %d calls, %v", step, keys.AccessKeyID, assumed, err)
 			}
+		}
+		if _, err := p.Account(t.Context()); err != nil {
+			t.Error(err)
+		}
+		time.Sleep(time.Hour)
+		if _, err := p.Keys(t.Context()); !errors.Is(err, providers.ErrCredentials) {
+			t.Errorf("once they have expired, got %v", err)
 		}
 	})
 }
@@ -168,6 +178,9 @@ func TestS3sOwnRefusals(t *testing.T) {
 func TestANestedResourceIsSkippedByItsStacksName(t *testing.T) {
 	p, s := scripted(t, func(r *request) reply {
 		child := providers.NameInID(r.form.Get("StackName")) + "-Db"
+		if strings.Count(child, "-Db") > 2 {
+			return r.ok(list("StackResourceSummaries"))
+		}
 		return r.ok(list("StackResourceSummaries",
 			fields("LogicalResourceId", "Db", "ResourceType", "AWS::CloudFormation::Stack", "PhysicalResourceId", idOf(child))))
 	})
@@ -193,4 +206,36 @@ func TestAChangeSetThatIsBrieflyBusyIsExecuted(t *testing.T) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestAnUploadNamesItsEncryptionIfTheBucketDemandsIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		// byDefault is empty if it may not be read.
+		byDefault, refusal, want string
+	}{
+		"the bucket's own":   {"aws:kms", "explicit deny", "aws:kms"},
+		"an unreadable one":  {"", "explicit deny", "AES256"},
+		"a key out of reach": {"", "not authorized to perform: kms:GenerateDataKey", ""},
+	} {
+		var stored []string
+		s := newScript(t, func(r *request) reply {
+			named := r.Header.Get("X-Amz-Server-Side-Encryption")
+			switch {
+			case r.URL.Query().Has("encryption") && c.byDefault != "":
+				return encryptedBy(c.byDefault)
+			case r.action == http.MethodPut && named != "":
+				stored = append(stored, named)
+				return reply{status: 200}
+			}
+			return reply{status: 403, body: element("Error", fields("Code", "AccessDenied", "Message", c.refusal))}
+		})
+		pool, target := s.pool(aws.Options{}), providers.Target{Region: region}
+		_, uploadErr := pool.Provider(target).Upload(t.Context(), "assets", "key", func() (io.ReadSeekCloser, error) {
+			return file{strings.NewReader("content")}, nil
+		})
+		_, putErr := pool.Bucket(target, "team").Put(t.Context(), "state", nil, "")
+		if !slices.Equal(stored, strings.Fields(c.want+" "+c.want)) || (uploadErr == nil) != (c.want != "") || (putErr == nil) != (c.want != "") {
+			t.Errorf("%s: stored as %v, with %v and %v", name, stored, uploadErr, putErr)
+		}
+	}
 }

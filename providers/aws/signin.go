@@ -2,54 +2,134 @@ package aws
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsretry "github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/aws-sdk-go-v2/service/sso"
 	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
+
+	"github.com/kloi/kloi/providers"
 )
 
-// signInOptions point the clients that get a profile its keys at the endpoint.
-// The SDK makes them before it has read AWS_ENDPOINT_URL or endpoint_url, so
-// they would otherwise call the real AWS. An endpoint for one service still wins.
+// loadProfile reads the environment and the shared files. Given a profile, the
+// SDK leaves keys in the environment aside.
+func (p *Pool) loadProfile(ctx context.Context, profile, region string) (aws.Config, error) {
+	transport := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.MaxIdleConnsPerHost = t.MaxIdleConns
+		// Otherwise a call that is tried again would go down the same dead connection.
+		t.HTTP2 = &http.HTTP2Config{SendPingTimeout: readSilence / 3, PingTimeout: readSilence / 3}
+	})
+	var cfg aws.Config
+	metadata := sync.OnceValue(func() *imds.Client { return p.metadataClient(cfg) })
+	load := func(endpoint *string) (err error) {
+		cfg, err = config.LoadDefaultConfig(ctx, append(p.signInOptions(endpoint),
+			config.WithSharedConfigProfile(profile),
+			config.WithRegion(region),
+			config.WithHTTPClient(transport),
+			config.WithLogger(logging.Nop{}),
+			config.WithCredentialsCacheOptions(refreshEarly),
+			config.WithEC2RoleCredentialOptions(func(o *ec2rolecreds.Options) { o.Client = lateMetadata(metadata) }),
+		)...)
+		return err
+	}
+	err := load(nil)
+	if err == nil && cfg.BaseEndpoint != nil {
+		err = load(cfg.BaseEndpoint)
+	}
+	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
+		return cfg, fmt.Errorf("%w: there is no profile %q; `aws configure list-profiles` shows those there are",
+			providers.ErrCredentials, missing.Profile)
+	}
+	if err != nil {
+		return cfg, fmt.Errorf("%w: reading the AWS configuration: %w", providers.ErrCredentials, err)
+	}
+	loaded := cfg
+	loaded.HTTPClient = p.carrier(cfg.HTTPClient)
+	if buildable, ok := loaded.HTTPClient.(*awshttp.BuildableClient); ok {
+		// Otherwise each SDK client would copy it, and keep connections of its own.
+		loaded.HTTPClient = buildable.Freeze()
+	}
+	return loaded, nil
+}
+
+// carrier returns the HTTP client of the options, or else the SDK's own.
+func (p *Pool) carrier(own aws.HTTPClient) aws.HTTPClient {
+	if p.options.HTTPClient != nil {
+		return p.options.HTTPClient
+	}
+	return own
+}
+
+// metadataClient does without the SDK's pauses of a second, which are most of the
+// time that it takes to learn that there are no credentials.
+func (p *Pool) metadataClient(cfg aws.Config) *imds.Client {
+	return imds.NewFromConfig(cfg, func(o *imds.Options) {
+		o.HTTPClient, o.DisableDefaultMaxBackoff = p.carrier(o.HTTPClient), true
+		o.Retryer = awsretry.AddWithMaxBackoffDelay(awsretry.NewStandard(), 50*time.Millisecond)
+	})
+}
+
+// lateMetadata is a client that is made once the settings have been read.
+type lateMetadata func() *imds.Client
+
+func (client lateMetadata) GetMetadata(ctx context.Context, in *imds.GetMetadataInput, options ...func(*imds.Options)) (*imds.GetMetadataOutput, error) {
+	return client().GetMetadata(ctx, in, options...)
+}
+
+// signInOptions adjust the clients that get a profile its keys. The SDK makes
+// them before it has read AWS_ENDPOINT_URL or endpoint_url, so they would
+// otherwise call the real AWS. An endpoint for one service still wins.
 func (p *Pool) signInOptions(endpoint *string) []func(*config.LoadOptions) error {
-	transport := func(own aws.HTTPClient) aws.HTTPClient {
-		if p.options.HTTPClient != nil {
-			return p.options.HTTPClient
+	// Their calls do not pass through send, so nothing else would end one that hangs.
+	impatient := func(own aws.HTTPClient) aws.HTTPClient {
+		switch client := p.carrier(own).(type) {
+		case *awshttp.BuildableClient:
+			return client.WithTimeout(readSilence)
+		case *http.Client:
+			return &http.Client{Transport: client.Transport, Timeout: readSilence}
 		}
 		return own
 	}
-	redirectSTS := func(client *sts.Client) *sts.Client {
-		return sts.New(client.Options(), func(o *sts.Options) {
-			o.BaseEndpoint, o.HTTPClient = cmp.Or(o.BaseEndpoint, endpoint), transport(o.HTTPClient)
-		})
+	adjustSTS := func(o *sts.Options) {
+		o.BaseEndpoint, o.HTTPClient = cmp.Or(o.BaseEndpoint, endpoint), impatient(o.HTTPClient)
 	}
 	return []func(*config.LoadOptions) error{
 		config.WithAssumeRoleCredentialOptions(func(role *stscreds.AssumeRoleOptions) {
 			if client, ok := role.Client.(*sts.Client); ok {
-				role.Client = redirectSTS(client)
+				role.Client = sts.New(client.Options(), adjustSTS)
 			}
 			p.adaptRole(role)
 		}),
 		config.WithWebIdentityRoleCredentialOptions(func(role *stscreds.WebIdentityRoleOptions) {
 			if client, ok := role.Client.(*sts.Client); ok {
-				role.Client = redirectSTS(client)
+				role.Client = sts.New(client.Options(), adjustSTS)
 			}
 		}),
 		config.WithSSOProviderOptions(func(portal *ssocreds.Options) {
 			if client, ok := portal.Client.(*sso.Client); ok {
 				portal.Client = sso.New(client.Options(), func(o *sso.Options) {
-					o.BaseEndpoint, o.HTTPClient = cmp.Or(o.BaseEndpoint, endpoint), transport(o.HTTPClient)
+					o.BaseEndpoint, o.HTTPClient = cmp.Or(o.BaseEndpoint, endpoint), impatient(o.HTTPClient)
 				})
 			}
 		}),
 		config.WithSSOTokenProviderOptions(func(tokens *ssocreds.SSOTokenProviderOptions) {
 			if client, ok := tokens.Client.(*ssooidc.Client); ok {
 				tokens.Client = ssooidc.New(client.Options(), func(o *ssooidc.Options) {
-					o.BaseEndpoint, o.HTTPClient = cmp.Or(o.BaseEndpoint, endpoint), transport(o.HTTPClient)
+					o.BaseEndpoint, o.HTTPClient = cmp.Or(o.BaseEndpoint, endpoint), impatient(o.HTTPClient)
 				})
 			}
 		}),

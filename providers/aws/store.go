@@ -27,8 +27,7 @@ type objectStore struct {
 	target providers.Target
 	name   string
 
-	opened     memo[openBucket]
-	encryption memo[types.ServerSideEncryptionByDefault]
+	opened memo[openBucket]
 }
 
 type openBucket struct {
@@ -71,7 +70,7 @@ func (s *objectStore) Put(ctx context.Context, key string, data []byte, ifVersio
 	if err != nil {
 		return "", err
 	}
-	encryption, err := s.encryption.get(ctx, func() (types.ServerSideEncryptionByDefault, error) { return s.chooseEncryption(b) })
+	encryption, err := b.provider.encryptionOf(ctx, b.client, s.name)
 	if err != nil {
 		return "", err
 	}
@@ -105,28 +104,6 @@ func (s *objectStore) Put(ctx context.Context, key string, data []byte, ifVersio
 		return "", err
 	}
 	return "", unknownOutcome(err)
-}
-
-// chooseEncryption repeats the bucket's own default, which a bucket policy may
-// demand and which any other choice would override. If that cannot be read it
-// names none, and S3 applies the default all the same.
-func (s *objectStore) chooseEncryption(b openBucket) (types.ServerSideEncryptionByDefault, error) {
-	out, err := send(s.pool.ctx, b.provider.read("GetBucketEncryption", s.name), func(ctx context.Context) (*s3.GetBucketEncryptionOutput, error) {
-		return b.client.GetBucketEncryption(ctx, &s3.GetBucketEncryptionInput{Bucket: &s.name})
-	})
-	switch {
-	case errors.Is(err, providers.ErrDenied):
-		return types.ServerSideEncryptionByDefault{}, nil
-	case isTransient(err), errors.Is(err, providers.ErrCredentials):
-		return types.ServerSideEncryptionByDefault{}, err
-	case err == nil && out.ServerSideEncryptionConfiguration != nil:
-		for _, rule := range out.ServerSideEncryptionConfiguration.Rules {
-			if rule.ApplyServerSideEncryptionByDefault != nil {
-				return *rule.ApplyServerSideEncryptionByDefault, nil
-			}
-		}
-	}
-	return types.ServerSideEncryptionByDefault{SSEAlgorithm: types.ServerSideEncryptionAes256}, nil
 }
 
 func (s *objectStore) List(ctx context.Context, prefix string) ([]string, error) {
