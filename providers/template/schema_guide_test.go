@@ -161,6 +161,7 @@ func TestConditionalPropertiesAreSettledByTheirValues(t *testing.T) {
 		{"MSK::Cluster", "BrokerNodeGroupInfo: {ClientSubnets: [a]}", "KafkaVersion: a", "", gone},
 		{"MSK::Cluster", "BrokerNodeGroupInfo: {ClientSubnets: [a]}", "BrokerNodeGroupInfo: !ImportValue a", "", maybe},
 		{"MSK::Cluster", "BrokerNodeGroupInfo: {ClientSubnets: [a]}", "BrokerNodeGroupInfo: {ClientSubnets: [a], InstanceType: b}", "", modify},
+		{"EKS::Cluster", "KubernetesNetworkConfig: {IpFamily: ipv4}", "KubernetesNetworkConfig: {IpFamily: ipv6}", "", gone},
 		// Older editions of the guide say Replacement.
 		{"RDS::DBInstance", "Port: 5432", "Port: 5433", "", modify},
 		{"DocDB::DBCluster", "EngineVersion: 4.0.0", "EngineVersion: 5.0.0", "", modify},

@@ -27,7 +27,8 @@ func describe(spec *spec, r *resource, registry *registrySchema) string {
 	add("name", uniqueName(r, registry, verdicts))
 	add("ref", refIdentifier(r))
 	add("arn", r.ARNTemplate)
-	for _, verdict := range []string{always, conditional} {
+	// A later clause overrides what is said of a property's parts, and a conditional one may have parts that always replace.
+	for _, verdict := range []string{conditional, always} {
 		add(verdict, keysWhere(verdicts, func(path string) bool { return verdicts[path] == verdict })...)
 	}
 	add("attributes", slices.Sorted(maps.Keys(attributes))...)
