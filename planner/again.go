@@ -50,8 +50,9 @@ func (p *Planner) draftAgain(ctx context.Context, n *node, shown *Stack) (*Stack
 		return shown, nil
 	}
 	redraft := func() {
-		n.reads = &memo[string, string]{}
-		d = p.makeDraft(ctx, n)
+		afresh := &reads{}
+		afresh.ssmValues(ctx, n, d.ssmReads)
+		d = p.makeDraft(ctx, n, afresh)
 		d.again = true
 	}
 	// A create needs no second look: AWS refuses it if the name has been taken.

@@ -38,7 +38,9 @@ func (p *Planner) Apply(ctx context.Context, selection Selection) (*Plan, error)
 	if err := errors.Join(append(errs, err, ctx.Err())...); err != nil {
 		return nil, err
 	}
-	plan := p.assemble(p.orderOfWork(stacks, append(handovers, pruning...)), stacks)
+	p.checkLostSSM(ctx, selected, stacks)
+	handovers = slices.Concat(handovers, pruning, p.checkNames(ctx, drafted, stacks))
+	plan := p.assemble(p.orderOfWork(stacks, handovers), stacks)
 	plan.Unselected = p.unselected(drafted)
 	return plan, nil
 }

@@ -130,38 +130,6 @@ func (d *draft) checkResource(change template.ResourceChange) {
 	}
 }
 
-// checkRenames foresees the clash when a resource with a fixed name gets a new
-// logical id: AWS makes the new one before it deletes the old.
-func (d *draft) checkRenames() {
-	type named struct{ kind, name string }
-	nameOf := func(in *template.Evaluated, change template.ResourceChange) (named, bool) {
-		schema, known := template.Lookup(change.Type)
-		resource := resourceAt(in, change.ID)
-		if !known || resource == nil {
-			return named{}, false
-		}
-		name, fixed := resource.Properties.Get(schema.NameProperty).Text()
-		return named{change.Type, name}, fixed && name != ""
-	}
-	going := map[named]template.ResourceChange{}
-	for _, change := range d.diff.Resources {
-		if change.Action == template.Remove {
-			if key, fixed := nameOf(d.deployed.evaluated, change); fixed {
-				going[key] = change
-			}
-		}
-	}
-	for _, change := range d.diff.Resources {
-		if change.Action != template.Add || len(going) == 0 {
-			continue
-		}
-		if key, _ := nameOf(d.evaluated, change); going[key].ID != "" {
-			d.plan.foresee(change.Certain, "%s would be created while %s still has its name, %s; keep the old logical id, or change the name too",
-				change.ID, going[key].ID, d.p.Secrets.Redact(key.name))
-		}
-	}
-}
-
 // checkNeeds blocks a stack that needs one which is absent and will stay so.
 func (d *draft) checkNeeds() error {
 	var errs []error

@@ -2,28 +2,69 @@ package planner
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/providers/template"
 )
 
-// deployedChild returns what a nested stack runs, which need not be what its
-// TemplateURL holds today.
-func (p *Planner) deployedChild(ctx context.Context, n *node, live *liveStack, d *deployed, path string) (*template.Template, error) {
+// evaluateWhole evaluates a template with those nested in it, and returns their
+// texts by path. All that stand at one depth are read together.
+func (p *Planner) evaluateWhole(t *template.Template, inputs template.Inputs, read func(path string, address template.Value) (string, error),
+) (*template.Evaluated, map[string]string, error) {
+	type child struct {
+		path     string
+		address  template.Value
+		template *template.Template
+		err      error
+	}
+	children := map[string]*child{}
+	var unread []*child
+	inputs.Nested = func(path string, address template.Value) (*template.Template, error) {
+		if children[path] == nil {
+			children[path] = &child{path: path, address: address, err: errors.New("it has not been read")}
+			unread = append(unread, children[path])
+		}
+		return children[path].template, children[path].err
+	}
+	var mu sync.Mutex
+	texts := map[string]string{}
+	for {
+		evaluated, err := t.Evaluate(inputs)
+		if err != nil || len(unread) == 0 {
+			return evaluated, texts, err
+		}
+		_ = forEach(unread, func(c *child) error { // an error leaves that child opaque
+			var text string
+			if text, c.err = read(c.path, c.address); c.err == nil {
+				c.template, c.err = p.parse(text)
+				mu.Lock()
+				defer mu.Unlock()
+				texts[c.path] = text
+			}
+			return nil
+		})
+		unread = nil
+	}
+}
+
+// child returns what a nested stack runs, which need not be what its TemplateURL
+// holds today.
+func (d *deployed) child(ctx context.Context, n *node, live *liveStack, path string) (string, error) {
 	d.mu.Lock()
 	text, known := d.from.Nested[path]
 	d.mu.Unlock()
 	if known {
-		return p.parse(text)
+		return text, nil
 	}
 	id, err := live.physicalID(ctx, n, path)
 	if err == nil {
 		text, err = n.reader.Template(ctx, id)
 	}
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -32,32 +73,36 @@ func (p *Planner) deployedChild(ctx context.Context, n *node, live *liveStack, d
 	}
 	d.from.Nested[path] = text
 	d.from.ReadBack = d.from.ReadBack || strings.Contains(text, "?")
-	return p.parse(text)
+	return text, nil
 }
+
+var errMoved = errors.New("it has been updated directly")
 
 // forgetMovedChildren drops the memory of a stack's nested templates if one has
 // been updated directly, which leaves the parent's revision as it was. It costs
 // calls, so it is for a stack that is about to be overwritten.
-func (p *Planner) forgetMovedChildren(ctx context.Context, n *node, live *liveStack) bool {
-	if live.hollow() || live.remembered == nil || p.offline {
+func (d *draft) forgetMovedChildren(ctx context.Context) bool {
+	live := d.live
+	if live.hollow() || live.remembered == nil || d.p.offline {
 		return false
 	}
-	for path, text := range live.remembered.Nested {
-		got, err := n.reads.get("child:"+path, func() (string, error) {
-			id, err := live.physicalID(ctx, n, path)
-			if err != nil {
-				return "", err
-			}
-			return n.reader.Template(ctx, id)
-		})
-		if err != nil || !readsBackAs(lineEndsAside(text), lineEndsAside(got)) {
-			from := *live.remembered
-			from.Nested = nil
-			n.live.Store(&liveStack{Stack: live.Stack, remembered: &from, secretOutputs: live.secretOutputs})
-			return true
+	err := forEach(sortedKeys(live.remembered.Nested), func(path string) error {
+		id, err := live.physicalID(ctx, d.n, path)
+		if err != nil {
+			return err
 		}
+		got, err := d.reads.deployedTemplate(ctx, d.n, id)
+		if err == nil && !readsBackAs(lineEndsAside(live.remembered.Nested[path]), lineEndsAside(got)) {
+			return errMoved
+		}
+		return err
+	})
+	if err != nil {
+		from := *live.remembered
+		from.Nested = nil
+		d.n.live.Store(&liveStack{Stack: live.Stack, remembered: &from, secretOutputs: live.secretOutputs})
 	}
-	return false
+	return err != nil
 }
 
 // checkChildParameters leaves the verdict to AWS if a nested stack runs with
@@ -66,41 +111,87 @@ func (d *draft) checkChildParameters(ctx context.Context) {
 	if d.deployed == nil || d.deployed.evaluated == nil || d.p.offline {
 		return
 	}
-	for path, text := range d.deployed.snapshot().Nested {
-		resource := resourceAt(d.deployed.evaluated, path)
+	nested := d.deployed.snapshot().Nested
+	var mu sync.Mutex
+	var moved []string
+	_ = forEach(sortedKeys(nested), func(path string) error {
+		if d.childHasMoved(ctx, path, nested[path]) {
+			mu.Lock()
+			defer mu.Unlock()
+			moved = append(moved, path)
+		}
+		return nil
+	})
+	for _, path := range slices.Sorted(slices.Values(moved)) {
+		d.opaque = true
+		d.cannotRead("nested stack %s may have been updated directly: its parameters are not those that its parent gave it", path)
+	}
+}
+
+func (d *draft) childHasMoved(ctx context.Context, path, text string) bool {
+	resource := resourceAt(d.deployed.evaluated, path)
+	child, err := d.p.parse(text)
+	if resource == nil || err != nil || len(child.Parameters) == 0 {
+		return false
+	}
+	id, err := d.live.physicalID(ctx, d.n, path)
+	if err != nil {
+		return true
+	}
+	live, err := d.reads.stack(ctx, d.n, id)
+	return err != nil || slices.ContainsFunc(child.Parameters, func(parameter template.Parameter) bool {
+		text, known := passedTo(resource, parameter).Text()
+		return known && !parameter.NoEcho && !strings.Contains(text, "{{resolve:") && !readsBackAs(text, live.Parameters[parameter.Name])
+	})
+}
+
+// passedTo returns what a nested stack's parameter is given.
+func passedTo(nested *template.Resource, parameter template.Parameter) template.Value {
+	passed := nested.Properties.Get("Parameters").Get(parameter.Name)
+	if passed.Absent() && parameter.Default != nil {
+		return template.String(*parameter.Default)
+	}
+	return passed
+}
+
+// childSecrets returns the lookups that end in a nested stack's NoEcho parameters.
+func (d *draft) childSecrets() map[template.Symbol]bool {
+	secrets := map[template.Symbol]bool{}
+	for path, text := range d.children {
+		resource := resourceAt(d.evaluated, path)
 		child, err := d.p.parse(text)
-		if resource == nil || err != nil || len(child.Parameters) == 0 {
+		if resource == nil || err != nil {
 			continue
 		}
-		id, err := d.live.physicalID(ctx, d.n, path)
-		var live providers.Stack
-		if err == nil {
-			live, err = d.n.reader.Stack(ctx, id)
-		}
-		if err != nil || slices.ContainsFunc(child.Parameters, func(parameter template.Parameter) bool {
-			passed := resource.Properties.Get("Parameters").Get(parameter.Name)
-			if passed.Absent() && parameter.Default != nil {
-				passed = template.String(*parameter.Default)
+		for _, parameter := range filter(child.Parameters, func(p template.Parameter) bool { return p.NoEcho }) {
+			passed := passedTo(resource, parameter)
+			if key, known := passed.Text(); known && parameter.FromSSM() {
+				secrets[template.Symbol{Kind: template.SSMSymbol, Name: key}] = true
 			}
-			text, known := passed.Text()
-			return known && !parameter.NoEcho && !strings.Contains(text, "{{resolve:") && !readsBackAs(text, live.Parameters[parameter.Name])
-		}) {
-			d.opaque = true
-			d.cannotRead("nested stack %s may have been updated directly: its parameters are not those that its parent gave it", path)
+			for _, symbol := range passed.Symbols() {
+				secrets[symbol] = symbol.Kind == template.SSMSymbol
+			}
 		}
 	}
+	return secrets
 }
 
 func lineEndsAside(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// walk visits a template and each nested one that could be read.
-func walk(evaluated *template.Evaluated, visit func(*template.Evaluated)) {
-	if evaluated == nil {
-		return
+// walk visits a template and each nested one that could be read. The prefix turns
+// an id in it into a path: "" or "Parent.Child.".
+func walk(root *template.Evaluated, visit func(prefix string, e *template.Evaluated)) {
+	var descend func(string, *template.Evaluated)
+	descend = func(prefix string, e *template.Evaluated) {
+		visit(prefix, e)
+		for _, resource := range e.Resources {
+			if resource.Child != nil {
+				descend(prefix+resource.ID+".", resource.Child)
+			}
+		}
 	}
-	visit(evaluated)
-	for _, resource := range evaluated.Resources {
-		walk(resource.Child, visit)
+	if root != nil {
+		descend("", root)
 	}
 }
 

@@ -137,10 +137,7 @@ func (d *draft) fingerprint() string {
 	for name, value := range d.imported {
 		values["import "+name] = value.String()
 	}
-	// A bucket's address is not part of the request, and may be read only later.
-	lookups := maps.Clone(d.lookups)
-	delete(lookups, bucketLookup(d.plan.Work.Bucket))
-	return hashOf(d.templateHash(), values, lookups, d.request.Tags, d.request.Notifications, d.request.ServiceRole,
+	return hashOf(d.templateHash(), values, d.lookups, d.request.Tags, d.request.Notifications, d.request.ServiceRole,
 		fmt.Sprint(d.request.Tags == nil, d.request.Notifications == nil))
 }
 

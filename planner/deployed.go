@@ -28,9 +28,22 @@ type deployed struct {
 	// given holds the parameters as they were sent, and values what the template
 	// sees; they differ for SSM types. Those that cannot be read are symbolic.
 	given, values map[string]template.Value
-	exports       map[string]bool
+	// exports holds those of its nested stacks too.
+	exports map[string]exported
+	// imported holds the names that it certainly imports.
+	imported map[string]bool
+	// own is what one part of it makes for another.
+	own map[template.Symbol]template.Value
 
 	mu sync.Mutex // guards from.Nested and from.ReadBack
+}
+
+// exported says which part of a stack gives an export.
+type exported struct {
+	// nested is a nested stack's path, or "" for the stack itself.
+	nested string
+	// value is set only for a nested stack's.
+	value template.Value
 }
 
 // deployedOf returns what a live stack runs, from state if that can be trusted
@@ -59,7 +72,14 @@ func (p *Planner) deployedOf(ctx context.Context, n *node, live *liveStack) (*de
 			d.readParameters(live)
 			d.evaluated, d.broken = p.evaluateDeployed(ctx, n, live, d, d.values, d.from.Conditions)
 		}
-		d.exports = p.exportsOf(ctx, n, live, d.evaluated)
+		d.exports, d.own, d.imported = p.exportsOf(ctx, n, live, d.evaluated), ownSupplies(d.evaluated), map[string]bool{}
+		if d.evaluated != nil {
+			for _, link := range d.evaluated.Links {
+				if name, known := link.Name.Text(); known && link.Kind == template.ImportSymbol && !link.Maybe {
+					d.imported[name] = true
+				}
+			}
+		}
 		return d, nil
 	})
 }
@@ -102,14 +122,15 @@ func readsBackAs(sent, got string) bool {
 func (p *Planner) evaluateDeployed(ctx context.Context, n *node, live *liveStack, d *deployed,
 	values map[string]template.Value, conditions map[string]bool,
 ) (*template.Evaluated, error) {
-	return d.template.Evaluate(template.Inputs{
+	evaluated, _, err := p.evaluateWhole(d.template, template.Inputs{
 		Account: n.key.Account, Region: n.key.Region, StackName: live.Name, StackID: live.ID,
 		Notifications: live.Notifications, Parameters: values, Conditions: conditions,
-		Nested: func(path string, _ template.Value) (*template.Template, error) {
-			return p.deployedChild(ctx, n, live, d, path)
-		},
-	})
+	}, func(path string, _ template.Value) (string, error) { return d.child(ctx, n, live, path) })
+	return evaluated, err
 }
+
+// imports reports whether a stack, which may be nil, certainly imports an export.
+func (d *deployed) imports(name string) bool { return d != nil && d.imported[name] }
 
 // snapshot returns what is known of the deployment, for the state file.
 func (d *deployed) snapshot() *state.Deployment {
@@ -144,24 +165,24 @@ func importsOf(evaluated *template.Evaluated) map[string]bool {
 	return names
 }
 
-// exportsOf returns the names that a live stack exports, nested stacks included.
-func (p *Planner) exportsOf(ctx context.Context, n *node, live *liveStack, evaluated *template.Evaluated) map[string]bool {
-	names := map[string]bool{}
-	for _, output := range live.Outputs {
-		if output.Export != "" {
-			names[output.Export] = true
-		}
-	}
-	walk(evaluated, func(e *template.Evaluated) {
-		if e == evaluated {
+// exportsOf returns what a live stack exports, nested stacks included.
+func (p *Planner) exportsOf(ctx context.Context, n *node, live *liveStack, evaluated *template.Evaluated) map[string]exported {
+	exports := map[string]exported{}
+	walk(evaluated, func(prefix string, e *template.Evaluated) {
+		if prefix == "" {
 			return
 		}
 		for _, output := range e.Outputs {
 			// A nested stack's own name is part of its id.
 			if name, known := p.withPhysicalIDs(ctx, n, live, output.Export).Text(); known {
-				names[name] = true
+				exports[name] = exported{strings.TrimSuffix(prefix, "."), output.Value}
 			}
 		}
 	})
-	return names
+	for _, output := range live.Outputs {
+		if output.Export != "" {
+			exports[output.Export] = exported{}
+		}
+	}
+	return exports
 }

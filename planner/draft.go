@@ -14,9 +14,10 @@ import (
 // draft is one stack of the config, planned against one reading of it and of
 // the stacks that it needs.
 type draft struct {
-	p    *Planner
-	n    *node
-	plan *Stack
+	p     *Planner
+	n     *node
+	plan  *Stack
+	reads *reads
 	// again says that it was made during the run, so it may differ from what was shown.
 	again bool
 	// err is a fault in the config or the template, or a read that failed.
@@ -30,6 +31,8 @@ type draft struct {
 	parameters
 	settings
 	evaluated *template.Evaluated
+	// own is what one part of the stack makes for another.
+	own map[template.Symbol]template.Value
 	// children holds the nested templates by path, and lookups the values that
 	// AWS will fetch.
 	children, lookups map[string]string
@@ -57,20 +60,21 @@ type draft struct {
 	offers  map[supply]*offer
 	// unnamedExports are the names of exports, where those are not known yet.
 	unnamedExports []template.Value
+	// newNames are the fixed names that it gives to new resources.
+	newNames []bearer
 }
 
 // makeDraft plans one stack. The stacks that it needs must have been planned.
-func (p *Planner) makeDraft(ctx context.Context, n *node) *draft {
+func (p *Planner) makeDraft(ctx context.Context, n *node, r *reads) *draft {
 	d := &draft{
-		p: p, n: n, plan: n.newStack(), live: n.live.Load(),
-		children: map[string]string{}, lookups: map[string]string{},
-		secretLookups: map[string]string{}, imported: map[string]template.Value{},
+		p: p, n: n, plan: n.newStack(), reads: r, live: n.live.Load(),
+		lookups: map[string]string{}, secretLookups: map[string]string{}, imported: map[string]template.Value{},
 	}
 	if d.err = n.unreadable; d.err == nil {
 		d.err = d.fill(ctx)
 	}
-	if d.err == nil && d.plan.Work.Send && p.forgetMovedChildren(ctx, n, d.live) {
-		return p.makeDraft(ctx, n)
+	if d.err == nil && d.plan.Work.Send && d.forgetMovedChildren(ctx) {
+		return p.makeDraft(ctx, n, r)
 	}
 	return d
 }
@@ -107,9 +111,6 @@ func (d *draft) evaluate(ctx context.Context) error {
 	inputs := template.Inputs{
 		Account: d.n.key.Account, Region: d.n.key.Region, StackName: d.n.key.Name,
 		Parameters: d.values, Notifications: d.request.Notifications,
-		Nested: func(path string, address template.Value) (*template.Template, error) {
-			return d.child(ctx, path, address)
-		},
 	}
 	if d.deployed != nil {
 		inputs.StackID = d.live.ID
@@ -118,7 +119,10 @@ func (d *draft) evaluate(ctx context.Context) error {
 		}
 	}
 	var err error
-	if d.evaluated, err = d.template.Evaluate(inputs); err != nil {
+	d.evaluated, d.children, err = d.p.evaluateWhole(d.template, inputs, func(path string, address template.Value) (string, error) {
+		return d.child(ctx, path, address)
+	})
+	if err != nil {
 		if len(d.plan.Blockers) > 0 { // a value that breaks a constraint is the likelier cause
 			return d.plan.Err()
 		}
@@ -127,15 +131,14 @@ func (d *draft) evaluate(ctx context.Context) error {
 	for _, rule := range d.evaluated.BrokenRules {
 		d.block("%s: %v", d.name, &rule)
 	}
+	d.own = ownSupplies(d.evaluated)
 	return nil
 }
 
 func (d *draft) checkCapabilities() error {
-	missing := d.template.MissingCapabilities(d.n.def.Capabilities)
-	for _, path := range sortedKeys(d.children) {
-		if child, err := d.p.parse(d.children[path]); err == nil {
-			missing = append(missing, child.MissingCapabilities(d.n.def.Capabilities)...)
-		}
+	var missing []string
+	for _, t := range d.templates() {
+		missing = append(missing, t.MissingCapabilities(d.n.def.Capabilities)...)
 	}
 	if slices.Sort(missing); len(missing) == 0 {
 		return nil
@@ -172,6 +175,9 @@ func (d *draft) decide(ctx context.Context) {
 	if plan.Action == Update && d.evaluated.HidesSSMNames() {
 		d.doubt("the update reads again an SSM parameter whose name is secret or not known yet")
 	}
+	if plan.Action == Update && len(plan.Reasons) == 0 && d.expandsAnew() {
+		d.doubt("the update has AWS run a macro or fetch an application again, and the result may be new")
+	}
 	plan.Work.Send = plan.Action != Unchanged
 	plan.Work.Preview = len(plan.Reasons) > 0
 	if plan.Action == Unchanged && len(plan.Settings) > 0 {
@@ -204,28 +210,23 @@ func (d *draft) prepare(ctx context.Context) error {
 		plan.Resources = append(plan.Resources, newResource(change))
 		d.checkResource(change)
 	}
-	d.checkRenames()
+	d.checkOwnNames(ctx)
 	if plan.Action != Unchanged {
 		plan.Hooks = hooksAt(hooks, stack.BeforeApply, stack.AfterApply)
 	} else if d.n.record.OwesHook {
 		plan.Hooks = hooksAt(hooks, stack.AfterApply)
 	}
 
-	delivery, err := d.deliver(ctx)
-	if plan.Work.Send {
-		if err = errors.Join(err, d.checkCapabilities()); err != nil {
-			return err
-		}
-		d.checkLogsOf()
-		d.checkChildren()
-		for _, warning := range slices.Concat(d.template.Warnings, d.evaluated.Warnings()) {
-			d.warn("%s: %v", d.name, &warning)
-		}
+	if !plan.Work.Send {
+		return nil
 	}
-	if err == nil && !d.waiting {
-		request := d.request
-		request.Template, request.Parameters, request.Previous = delivery, d.sent, d.kept
-		plan.Work.Request = &request
+	if err := errors.Join(plan.Deliver(ctx), d.checkCapabilities()); err != nil {
+		return err
+	}
+	d.checkLogsOf()
+	d.checkChildren()
+	for _, warning := range slices.Concat(d.template.Warnings, d.evaluated.Warnings()) {
+		d.warn("%s: %v", d.name, &warning)
 	}
 	return nil
 }

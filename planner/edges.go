@@ -69,7 +69,7 @@ func (p *Planner) draftAll(ctx context.Context, nodes []*node) error {
 		}
 		err = p.edges.Walk(ctx, graph.Walker[string]{Parallel: atOnce, Visit: func(id string) bool {
 			if n := p.nodes[id]; drafted[id] {
-				n.draft.Store(p.makeDraft(ctx, n))
+				n.draft.Store(p.makeDraft(ctx, n, p.reads))
 			}
 			return true // so that the mistakes of every stack are found in one run
 		}})
@@ -185,7 +185,7 @@ func (found *inference) follow(n *node, link template.Link) {
 	force := binding
 	if deployed := n.draft.Load().deployed; link.Maybe {
 		force = guess
-	} else if wanted.kind == exportSupply && deployed != nil && importsOf(deployed.evaluated)[wanted.name] {
+	} else if wanted.kind == exportSupply && deployed.imports(wanted.name) {
 		force = yielding // stacks can grow to import from one another, and must not be locked out for it
 	}
 	found.connect(n, wanted, force, describe(wanted.name))

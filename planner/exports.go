@@ -14,10 +14,17 @@ import (
 
 const notInConfig = " (not in this config)"
 
-// handover says that one stack must let go of an export before another can go on.
+// handover says that one stack must let go of something before another can go on.
 type handover struct {
 	edge
-	export string
+	// what is that thing, and steps the way out if no order will do. Both are
+	// empty where it is an orphan.
+	what, steps string
+}
+
+func exportHandover(from, to *node, reason, name string) handover {
+	return handover{edge{From: from.id, To: to.id, Reason: reason}, "the export " + name,
+		"apply once with that export left as it is, then change it and apply again"}
 }
 
 // checkImports blocks a stack that imports what nothing will export.
@@ -32,7 +39,10 @@ func (d *draft) checkImports(ctx context.Context) {
 			continue // it comes first, or checkNeeds has spoken
 		}
 		export, exists, err := d.n.region.export(ctx, name)
-		owner := d.n.region.node(providers.NameInID(export.StackID))
+		var owner *node
+		if exists {
+			owner = d.n.region.node(d.n.region.root(ctx, providers.NameInID(export.StackID)))
+		}
 		switch {
 		case errors.Is(err, errOffline):
 		case err != nil:
@@ -44,7 +54,7 @@ func (d *draft) checkImports(ctx context.Context) {
 			d.plan.foresee(!link.Maybe, "it imports %s, which the deployed %s does not export yet; apply %s too, or pass --with-deps", name, producer.id, producer.id)
 		default:
 			hint := "; deploy the stack that exports it, or correct the name"
-			if closest, near := suggest.Closest(name, d.p.exportsIn(d.n.region)); near {
+			if closest, near := suggest.Closest(name, exportsIn(ctx, d.n.region)); near {
 				hint = fmt.Sprintf("; did you mean %q?", closest)
 			}
 			d.plan.foresee(!link.Maybe && !d.p.hidesExports(d.n), "it imports %s (%s line %d), which nothing exports in %s of account %s%s",
@@ -54,8 +64,8 @@ func (d *draft) checkImports(ctx context.Context) {
 }
 
 // exportsIn returns the names that are exported in a region, or will be.
-func (p *Planner) exportsIn(in *region) []string {
-	names := in.exportNames()
+func exportsIn(ctx context.Context, in *region) []string {
+	names := in.exportNames(ctx)
 	for _, n := range in.claimed() {
 		if d := n.draft.Load(); d != nil {
 			for s := range d.offers {
@@ -101,13 +111,16 @@ func (n *node) drops(export string) bool {
 // give out a name twice. Where order alone avoids that, it returns the order.
 func (d *draft) checkExports(ctx context.Context) []handover {
 	var order []handover
-	var had map[string]bool
+	var had map[string]exported
 	if d.deployed != nil {
 		had = d.deployed.exports
 	}
 	for _, name := range sortedKeys(had) {
 		verb, certain := "is removed", d.n.releases(name)
-		if offer := d.offers[supply{exportSupply, d.n.place(), name}]; offer != nil {
+		if offer := d.offers[supply{exportSupply, d.n.place(), name}]; offer != nil && offer.nested != had[name].nested {
+			verb, certain = "moves to "+partName(offer.nested), !offer.maybe
+			d.checkMove(name, had[name].nested, offer)
+		} else if offer != nil {
 			verb, certain = "changes", offer.certain
 			if offer.same || d.opaque && !certain {
 				continue
@@ -123,7 +136,7 @@ func (d *draft) checkExports(ctx context.Context) []handover {
 
 	var wanted []string
 	for s := range d.offers {
-		if s.kind == exportSupply && !had[s.name] {
+		if _, has := had[s.name]; s.kind == exportSupply && !has {
 			wanted = append(wanted, s.name)
 		}
 	}
@@ -138,12 +151,22 @@ func (d *draft) checkExports(ctx context.Context) []handover {
 			continue
 		}
 		if owner := d.n.region.node(root); owner != nil && owner.releases(name) {
-			order = append(order, handover{edge{From: d.n.id, To: owner.id, Reason: "it takes over the export " + name}, name})
+			order = append(order, exportHandover(d.n, owner, "it takes over the export "+name, name))
 		} else {
-			d.block("the export name %s is taken by the stack %s; choose another name, or remove that export first", name, holder)
+			d.plan.foresee(!d.offers[supply{exportSupply, d.n.place(), name}].maybe, "the export name %s is taken by the stack %s; choose another name, or remove that export first", name, holder)
 		}
 	}
 	return order
+}
+
+// checkMove foresees the clash when an export passes from one part of a stack to
+// another. It is certain if the old holder is deleted, or holds the new one, since
+// both let go only once the new one is complete.
+func (d *draft) checkMove(name, from string, made *offer) {
+	holdsNew := from == "" || strings.HasPrefix(made.nested, from+".")
+	deleted := resourceAt(d.evaluated, from) == nil && !hasOpaqueChild(d.evaluated)
+	d.plan.foresee((holdsNew || deleted) && !made.maybe, "the export %s moves from %s to %s, and is made anew before the old one goes; "+
+		"take two steps: apply once without that export, then with it", name, partName(from), partName(made.nested))
 }
 
 // checkInUse blocks a change to an export that other stacks go on importing.
@@ -157,10 +180,10 @@ func (p *Planner) checkInUse(ctx context.Context, n *node, plan *Stack, export, 
 	for _, name := range importers {
 		switch importer := n.region.node(name); {
 		case importer == nil:
-			staying = append(staying, name+notInConfig)
+			staying = append(staying, p.nameUnread(n.region, name))
 		case importer == n && n.drops(export):
 		case importer.drops(export):
-			order = append(order, handover{edge{From: n.id, To: importer.id, Reason: "it must first stop importing " + export}, export})
+			order = append(order, exportHandover(n, importer, "it must first stop importing "+export, export))
 		default:
 			staying = append(staying, importer.id)
 		}
@@ -174,6 +197,16 @@ func (p *Planner) checkInUse(ctx context.Context, n *node, plan *Stack, export, 
 			export, verb, list(staying), imports)
 	}
 	return order
+}
+
+// nameUnread names a live stack that this run has not read.
+func (p *Planner) nameUnread(in *region, name string) string {
+	for _, n := range p.managed() {
+		if n.region == nil && n.key.Name == name && n.key.Region == in.region {
+			return n.id + " (not selected)"
+		}
+	}
+	return name + notInConfig
 }
 
 // importers returns the names of the top-level stacks that import an export.

@@ -35,25 +35,34 @@ func (d *draft) liveExport(ctx context.Context, name string) (template.Value, bo
 		return template.Value{}, false
 	}
 	if owner := d.n.region.node(providers.NameInID(export.StackID)); owner != nil {
-		if live := owner.live.Load(); live != nil {
-			for key, output := range live.Outputs {
-				if output.Export == name {
-					value, err := d.p.liveOutput(ctx, owner, live, key)
-					return value, err == nil
-				}
-			}
+		live := owner.live.Load()
+		if key, exists := live.exporting(name); exists {
+			value, err := d.p.liveOutput(ctx, owner, live, key)
+			return value, err == nil
 		}
 	}
-	return template.String(export.Value), !strings.Contains(export.Value, "?")
+	return d.mark(export.Value, d.p.secretExport(ctx, d.n.region, name)), !strings.Contains(export.Value, "?")
+}
+
+// mark returns text that was read from AWS, as a secret if it is one.
+func (d *draft) mark(text string, secret bool) template.Value {
+	if !secret {
+		return template.String(text)
+	}
+	d.p.Secrets.Add(text)
+	return template.String(text).AsSecret()
 }
 
 // ownSupplies returns the SSM values and exports that one part of a stack can
 // make for another, as they are written.
 func ownSupplies(root *template.Evaluated) map[template.Symbol]template.Value {
 	own := map[template.Symbol]template.Value{}
-	walk(root, func(e *template.Evaluated) {
+	walk(root, func(_ string, e *template.Evaluated) {
 		for _, resource := range e.Resources {
-			if name, known := resource.Properties.Get("Name").Text(); known && resource.Type == ssmParameterType {
+			if resource.Type != ssmParameterType {
+				continue
+			}
+			if name, known := resource.Properties.Get("Name").Text(); known {
 				own[template.Symbol{Kind: template.SSMSymbol, Name: name}] = resource.Properties.Get("Value")
 			}
 		}
@@ -69,5 +78,5 @@ func ownSupplies(root *template.Evaluated) map[template.Symbol]template.Value {
 // suppliesItself reports whether a link is met by one of the stack's nested stacks.
 func (d *draft) suppliesItself(link template.Link) bool {
 	name, _ := link.Name.Text()
-	return d.nests() && !ownSupplies(d.evaluated)[template.Symbol{Kind: link.Kind, Name: name}].Absent()
+	return !d.own[template.Symbol{Kind: link.Kind, Name: name}].Absent()
 }

@@ -37,8 +37,11 @@ func (p *Planner) setLive(n *node, now *providers.Stack) {
 			live.secretOutputs[key] = output.Value == hidden
 		}
 	}
-	if d := n.draft.Load(); d != nil && d.evaluated != nil && d.nests() {
-		n.region.forgetExports() // its children's have moved unseen
+	if d := n.draft.Load(); d != nil && d.evaluated != nil && d.exportsThroughChildren() {
+		n.region.forgetNested() // their exports have moved unseen
+	}
+	if hasHidden(live) {
+		p.plainOutputs.Clear() // any may be passing on one of its outputs
 	}
 	n.live.Store(live)
 }
@@ -72,4 +75,16 @@ func (l *liveStack) physicalID(ctx context.Context, n *node, path string) (strin
 		}
 	}
 	return id, nil
+}
+
+// exporting returns the key of the output that has an export name. The stack may be nil.
+func (l *liveStack) exporting(name string) (key string, exists bool) {
+	if l != nil {
+		for key, output := range l.Outputs {
+			if output.Export == name {
+				return key, true
+			}
+		}
+	}
+	return "", false
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,41 +21,41 @@ func bucketLookup(name string) string { return "bucket:" + name }
 func externalLookup(of state.Key, output string) string {
 	return fmt.Sprintf("external:%s/%s/%s", of.Region, of.Name, output)
 }
+func defaultLookup(parameter string) string { return "default:" + parameter }
 func outputLookup(s template.Symbol) string {
 	return fmt.Sprintf("output:%s:%s/%s/%s", accountOfRole(s.Role), s.Region, s.Name, s.Attribute)
 }
+
+// addressLookup is the key for a hash of the address of a template in S3.
+const addressLookup = "the template's address"
 
 // behindSSMKey returns the value that an SSM-typed parameter will have.
 func (d *draft) behindSSMKey(ctx context.Context, parameter template.Parameter, key template.Value) template.Value {
 	name, known := key.Text()
 	if !known {
 		if _, unknown := key.Cause(); !unknown {
-			d.cannotRead("the SSM value behind parameter %s cannot be read, as its key is not known", parameter.Name)
+			d.cannotRead("the SSM value behind parameter %s cannot be read, as AWS hides its key; give the key in parameters", parameter.Name)
 			return pending("parameter " + parameter.Name)
 		}
 		return key
 	}
-	value := d.ssmValue(ctx, name)
-	if text, known := value.Text(); known && parameter.NoEcho {
-		d.p.Secrets.Add(text)
-	}
-	return value
+	return d.ssmValue(ctx, name, parameter.NoEcho)
 }
 
 // ssmValue returns what an SSM parameter will hold when the stack is applied.
-func (d *draft) ssmValue(ctx context.Context, name string) template.Value {
+func (d *draft) ssmValue(ctx context.Context, name string, secret bool) template.Value {
 	d.ssmReads = append(d.ssmReads, name)
 	wanted := supply{ssmSupply, d.n.place(), name}
 	if offer := d.upcomingOffer(wanted); offer != nil {
+		if text, known := offer.value.Text(); known {
+			return d.mark(text, secret || offer.value.Secret())
+		}
 		return offer.value
 	}
-	text, err := d.n.reads.get(ssmLookup(name), func() (string, error) { return d.n.reader.SSMValue(ctx, name) })
+	text, err := d.reads.ssmValue(ctx, d.n, name)
 	switch {
-	case err == nil && d.n.sources[wanted].writesSecret(wanted):
-		d.p.Secrets.Add(text)
-		return template.String(text).AsSecret()
 	case err == nil:
-		return template.String(text)
+		return d.mark(text, secret || d.n.sources[wanted].writesSecret(wanted))
 	case errors.Is(err, providers.ErrNotFound):
 		d.missingSSM = append(d.missingSSM, name)
 	default:
@@ -68,11 +69,20 @@ func (d *draft) ssmValue(ctx context.Context, name string) template.Value {
 func (d *draft) upcomingOffer(wanted supply) *offer {
 	producer := d.n.sources[wanted]
 	offer := producer.news(wanted)
+	if d.holdsStill(wanted, offer) {
+		return nil
+	}
 	if offer != nil && !d.p.edges.Has(d.n.id, producer.id) {
 		d.warn("%s changes %s after this stack is applied, since each needs the other; apply again afterwards", producer.id, wanted.name)
 		return nil
 	}
 	return offer
+}
+
+// holdsStill reports whether an export that only may change is one that the stack
+// imports already. AWS lets no such export move, so if the run goes on, it has not.
+func (d *draft) holdsStill(wanted supply, made *offer) bool {
+	return made != nil && !made.certain && wanted.kind == exportSupply && d.deployed.imports(wanted.name)
 }
 
 // news returns what this run changes one of a stack's supplies to, or nil. The
@@ -103,14 +113,14 @@ type sides struct {
 
 // desiredLookups finds the SSM values and stack outputs that the template uses.
 func (d *draft) desiredLookups(ctx context.Context) map[template.Symbol]template.Value {
-	found := ownSupplies(d.evaluated)
+	found, secrets := maps.Clone(d.own), d.childSecrets()
 	for _, symbol := range d.evaluated.Symbols() {
 		key := lookupOf(symbol)
 		switch {
 		case key == "" || !found[symbol].Absent():
 			continue
 		case symbol.Kind == template.SSMSymbol:
-			found[symbol] = d.ssmValue(ctx, symbol.Name)
+			found[symbol] = d.ssmValue(ctx, symbol.Name, secrets[symbol])
 		default:
 			found[symbol] = d.stackOutput(ctx, symbol)
 		}
@@ -182,33 +192,24 @@ func (d *draft) stackOutput(ctx context.Context, symbol template.Symbol) templat
 		}
 		return value
 	}
-	text, err := d.n.reads.get(outputLookup(symbol), func() (string, error) {
-		if d.p.offline && d.deployed != nil && d.deployed.from.Lookups[outputLookup(symbol)] != "" {
-			return d.deployed.from.Lookups[outputLookup(symbol)], nil
-		}
-		target := d.n.target
-		target.Region = symbol.Region
-		if symbol.Role != "" {
-			target.Credentials.RoleARN, target.Account = symbol.Role, ""
-		}
-		other, err := d.p.Reader(target).Stack(ctx, symbol.Name)
-		output, exists := other.Outputs[symbol.Attribute]
-		switch {
-		case err == nil && !exists:
-			err = fmt.Errorf("that output %w", providers.ErrNotFound)
-		case err == nil && hasHidden(&liveStack{Stack: other}):
-			err = errors.New("it may be built from a NoEcho parameter")
-		}
-		return output.Value, err
-	})
+	if d.p.offline && d.deployed != nil && d.deployed.from.Lookups[outputLookup(symbol)] != "" {
+		return template.String(d.deployed.from.Lookups[outputLookup(symbol)])
+	}
+	other, err := d.p.stackBehind(ctx, d.reads, d.n, symbol)
+	live := other.live.Load()
+	if err == nil && (live == nil || !hasOutput(live, symbol.Attribute)) {
+		err = providers.ErrNotFound
+	}
 	switch {
+	case other.def == nil && other.selected:
+		d.block("Fn::GetStackOutput reads output %s of %s, which this run prunes; drop that reference first", symbol.Attribute, other.id)
 	case errors.Is(err, providers.ErrNotFound):
 		d.block("Fn::GetStackOutput reads output %s of stack %s in %s, and there is none; deploy that stack first, or add it to the config",
 			symbol.Attribute, symbol.Name, symbol.Region)
 	case err != nil:
 		d.cannotRead("output %s of stack %s cannot be compared: %v", symbol.Attribute, symbol.Name, err)
 	default:
-		return template.String(text)
+		return d.mark(live.Outputs[symbol.Attribute].Value, d.p.secretOutput(ctx, other, live, symbol.Attribute))
 	}
 	return unknown
 }

@@ -34,3 +34,15 @@ func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 	<-entry.done
 	return entry.value, entry.err
 }
+
+// peek returns a key's value if it has been asked for, and otherwise the zero value.
+func (m *memo[K, V]) peek(key K) (value V) {
+	m.mu.Lock()
+	entry := m.entries[key]
+	m.mu.Unlock()
+	if entry == nil {
+		return value
+	}
+	<-entry.done
+	return entry.value
+}

@@ -38,6 +38,10 @@ type offer struct {
 	certain bool
 	// secret marks an SSM value that is built from one, even if it stays the same.
 	secret bool
+	// nested is the path of the nested stack that gives an export, and maybe says
+	// that a condition is not decided.
+	nested string
+	maybe  bool
 }
 
 func (n *node) place() place { return place{n.key.Account, n.key.Region} }
@@ -53,42 +57,55 @@ func (d *draft) makeOffers(ctx context.Context) {
 	changes := map[string]template.OutputChange{}
 	for _, change := range d.diff.Outputs {
 		changes[change.Name] = change
-		if change.After == nil && !strings.Contains(change.Name, ".") {
-			d.showOutput(ctx, change, template.Value{})
+		if change.After == nil {
+			d.showOutput(ctx, change, &offer{})
 		}
 	}
 	modified := map[string]template.ResourceChange{}
 	for _, change := range d.diff.Resources {
 		modified[change.ID] = change
 	}
-	var visit func(evaluated *template.Evaluated, prefix string)
-	visit = func(evaluated *template.Evaluated, prefix string) {
-		for _, output := range evaluated.Outputs {
-			if prefix == "" || !output.Export.Absent() {
-				d.offerOutput(ctx, prefix, output, changes[prefix+output.Name])
+	formers := map[string]template.OutputChange{}
+	for _, change := range d.diff.Outputs {
+		if change.Before != nil {
+			if name, known := change.Before.Export.Text(); known {
+				formers[name] = change
 			}
 		}
-		for _, resource := range evaluated.Resources {
-			if resource.Child != nil {
-				visit(resource.Child, prefix+resource.ID+".")
-			} else if resource.Type == ssmParameterType {
+	}
+	walk(d.evaluated, func(prefix string, e *template.Evaluated) {
+		for _, output := range e.Outputs {
+			change, compared := changes[prefix+output.Name]
+			if prefix != "" && !compared && output.Export.Absent() {
+				continue
+			}
+			change.Name = prefix + output.Name // even if it could not be compared
+			made := d.weighOutput(ctx, output, change)
+			if prefix == "" {
+				d.outputs[output.Name] = made
+			}
+			if change.Changed {
+				d.showOutput(ctx, change, made)
+			}
+			// AWS goes by an export's name, which may have passed to another output.
+			name, _ := output.Export.Text()
+			if former, was := formers[name]; was && former.Name != change.Name && change.After != nil {
+				former.After, former.Same = change.After, former.Before.Value.Equal(change.After.Value)
+				made = d.weighOutput(ctx, output, former)
+			}
+			d.offerExport(ctx, strings.TrimSuffix(prefix, "."), output, made)
+		}
+		for _, resource := range e.Resources {
+			if resource.Type == ssmParameterType {
 				d.offerSSM(resource, modified[prefix+resource.ID])
 			}
 		}
-	}
-	visit(d.evaluated, "")
+	})
 }
 
-func (d *draft) offerOutput(ctx context.Context, prefix string, output template.Output, change template.OutputChange) {
-	made := d.weighOutput(ctx, output, change)
-	if prefix == "" {
-		d.outputs[output.Name] = made
-		if change.Changed {
-			d.showOutput(ctx, change, made.value)
-		}
-	}
+func (d *draft) offerExport(ctx context.Context, nested string, output template.Output, made *offer) {
 	name, known := output.Export.Text()
-	if !known && prefix != "" && d.deployed != nil {
+	if !known && nested != "" && d.deployed != nil {
 		name, known = d.p.withPhysicalIDs(ctx, d.n, d.live, output.Export).Text()
 	}
 	if !known {
@@ -97,15 +114,21 @@ func (d *draft) offerOutput(ctx context.Context, prefix string, output template.
 		}
 		return
 	}
-	// AWS goes by an export's name, which may have passed to another output.
-	for _, former := range d.diff.Outputs {
-		if former.Name != change.Name && former.Before != nil && change.After != nil && former.Before.Export.Equal(output.Export) {
-			made = d.weighOutput(ctx, output, template.OutputChange{
-				Name: former.Name, Before: former.Before, After: change.After, Same: former.Before.Value.Equal(change.After.Value),
-			})
-		}
+	made.nested, made.maybe = nested, output.Maybe || undecided(d.evaluated, nested)
+	export := supply{exportSupply, d.n.place(), name}
+	if twin := d.offers[export]; twin == nil {
+		d.offers[export] = made
+	} else if d.plan.Work.Send {
+		d.plan.foresee(!twin.maybe && !made.maybe, "it gives the export name %s twice, in %s and in %s, and only one may have it; change one",
+			output.Export, partName(twin.nested), partName(nested))
 	}
-	d.offers[supply{exportSupply, d.n.place(), name}] = made
+}
+
+func partName(nested string) string {
+	if nested == "" {
+		return "its own outputs"
+	}
+	return "the nested stack " + nested
 }
 
 // weighOutput sets what an output will be against the deployed one that the change names.
@@ -181,7 +204,7 @@ func (d *draft) offerSSM(resource *template.Resource, change template.ResourceCh
 }
 
 // showOutput adds what changes about an output to the plan.
-func (d *draft) showOutput(ctx context.Context, change template.OutputChange, value template.Value) {
+func (d *draft) showOutput(ctx context.Context, change template.OutputChange, made *offer) {
 	var before, after template.Output
 	if change.Before != nil {
 		before = *change.Before
@@ -197,8 +220,8 @@ func (d *draft) showOutput(ctx context.Context, change template.OutputChange, va
 			d.plan.Outputs = append(d.plan.Outputs, newChange(key, before, after))
 		}
 	}
-	if made := d.outputs[change.Name]; made == nil || !made.same {
-		show(change.Name, before.Value, value)
+	if !made.same {
+		show(change.Name, before.Value, made.value)
 	}
 	if change.Before != nil && change.After != nil {
 		show(change.Name+".Export", before.Export, after.Export)
@@ -206,18 +229,35 @@ func (d *draft) showOutput(ctx context.Context, change template.OutputChange, va
 	}
 }
 
-// hasMacroOutputs reports whether a macro could add outputs. AWS's own add none.
-func (d *draft) hasMacroOutputs() bool {
-	return slices.ContainsFunc(d.template.Macros(), func(name string) bool {
+// hasMacroOutputs reports whether a macro could add outputs.
+func (d *draft) hasMacroOutputs() bool { return hasForeignMacro(d.template) }
+
+// hasForeignMacro reports whether a template has a macro other than AWS's own,
+// which add no outputs and expand the same text the same way.
+func hasForeignMacro(t *template.Template) bool {
+	return slices.ContainsFunc(t.Macros(), func(name string) bool {
 		return !strings.HasPrefix(name, "AWS::Serverless") && !strings.HasPrefix(name, "AWS::SecretsManager")
 	})
 }
 
-// nests reports whether the stack has nested stacks.
-func (d *draft) nests() bool {
-	return slices.ContainsFunc(d.evaluated.Resources, func(r *template.Resource) bool {
-		return r.Type == template.NestedStackType || r.Type == applicationType
+// expandsAnew reports whether any update may bring in what no template shows.
+// AWS updates every nested stack along with its parent.
+func (d *draft) expandsAnew() bool {
+	return slices.ContainsFunc(d.templates(), hasForeignMacro) || hasOpaqueChild(d.evaluated)
+}
+
+// exportsThroughChildren reports whether a nested stack of it has exports, had, or may.
+func (d *draft) exportsThroughChildren() bool {
+	found := d.expandsAnew()
+	walk(d.evaluated, func(prefix string, e *template.Evaluated) {
+		found = found || prefix != "" && slices.ContainsFunc(e.Outputs, func(o template.Output) bool { return !o.Export.Absent() })
 	})
+	if d.deployed != nil {
+		for _, export := range d.deployed.exports {
+			found = found || export.nested != ""
+		}
+	}
+	return found
 }
 
 // hidesOutputs reports whether the stack may export what its template does not show.

@@ -28,12 +28,12 @@ func (p *Planner) orderOfWork(stacks map[string]*Stack, handovers []handover) *g
 	}
 	for _, h := range handovers {
 		switch cyclic := order.Reach(h.To)[h.From]; {
-		case cyclic && h.export == "":
+		case cyclic && h.what == "":
 			stacks[h.From].block("%s uses it until that stack is applied, yet that cannot happen before this one is gone; "+
 				"take two steps: move %s off it without --prune, then prune it", h.To, h.To)
 		case cyclic:
-			stacks[h.From].block("%s must let go of the export %s before this stack is applied, yet needs something new from it first; "+
-				"take two steps: apply once with that export left as it is, then change it and apply again", h.To, h.export)
+			stacks[h.From].block("%s must let go of %s before this stack is applied, yet needs something new from it first; take two steps: %s",
+				h.To, h.what, h.steps)
 		default:
 			firm = append(firm, h.edge)
 			order.Need(h.From, h.To, h.Reason)
@@ -60,10 +60,14 @@ func (p *Planner) carriesNews(e edge) bool {
 		if source.id != e.To {
 			continue
 		}
-		if wanted.kind == stackSupply && producer.plan.Action != Unchanged || wanted.kind != stackSupply && (producer.offers[wanted] == nil || !producer.offers[wanted].same) {
-			return true
-		}
-		if wanted.kind == exportSupply && !producer.deployed.exports[wanted.name] {
+		made := producer.offers[wanted]
+		_, had := producer.deployed.exports[wanted.name]
+		switch {
+		case wanted.kind == stackSupply:
+			if producer.plan.Action != Unchanged {
+				return true
+			}
+		case made == nil, wanted.kind == exportSupply && !had, !made.same && !consumer.draft.Load().holdsStill(wanted, made):
 			return true
 		}
 	}

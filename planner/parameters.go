@@ -41,6 +41,9 @@ func (d *draft) resolveParameters(ctx context.Context) error {
 		case isSet && !setting.Previous:
 			value, err = d.configuredValue(ctx, parameter, setting)
 			errs = append(errs, err)
+		case d.defaultKey(parameter) != "":
+			d.sent[name] = d.defaultKey(parameter)
+			value, d.lookups[defaultLookup(name)] = template.String(d.sent[name]), d.sent[name]
 		case wantsKept && d.canKeep(name):
 			d.kept = append(d.kept, name)
 			value = d.keptValue(name)
@@ -119,6 +122,20 @@ func (d *draft) configuredValue(ctx context.Context, parameter template.Paramete
 	return value, err
 }
 
+// defaultKey returns the key of a NoEcho SSM parameter that takes its default, or
+// keeps one that it took. AWS hides the key, and without it no plan could read
+// the value. It is no more secret than the template that it is written in.
+func (d *draft) defaultKey(parameter template.Parameter) string {
+	switch {
+	case !parameter.NoEcho || !parameter.FromSSM():
+	case d.canKeep(parameter.Name):
+		return d.deployed.from.Lookups[defaultLookup(parameter.Name)]
+	case parameter.Default != nil:
+		return *parameter.Default
+	}
+	return ""
+}
+
 func (d *draft) canKeep(name string) bool {
 	if d.live.hollow() {
 		return false
@@ -178,7 +195,9 @@ func (d *draft) deployedParameters() (given, values map[string]template.Value) {
 			values[name] = given[name]
 		}
 	}
-	slices.Sort(d.unverified)
+	if slices.Sort(d.unverified); d.rotated && len(digest.Keys) > 1 {
+		d.warn("at least one of its secrets has changed, and state cannot tell which, so each is shown as a possible change: %s", list(digest.Keys))
+	}
 	return given, values
 }
 

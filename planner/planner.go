@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/kloi/kloi/graph"
@@ -54,6 +55,9 @@ type Planner struct {
 	orphansFound bool
 	disowned     []state.Key
 	regions      memo[place, *region]
+	reads        *reads
+	// plainOutputs holds each liveKey that has been found to be no secret.
+	plainOutputs sync.Map
 	holders      memo[struct{}, map[state.Key][]state.Holding]
 
 	// edges is what the config's stacks need of one another.
@@ -104,7 +108,6 @@ type node struct {
 	policy *string
 	// sources holds the stack behind each export, output or SSM name that it uses.
 	sources map[supply]*node
-	reads   *memo[string, string]
 
 	// Other stacks read these while this one is being worked on.
 	live  atomic.Pointer[liveStack]
@@ -119,7 +122,7 @@ func New(inputs Inputs) *Planner {
 }
 
 func newPlanner(inputs Inputs, shared *shared) *Planner {
-	p := &Planner{Inputs: inputs, shared: shared, nodes: map[string]*node{}, offline: inputs.Reader == nil}
+	p := &Planner{Inputs: inputs, shared: shared, nodes: map[string]*node{}, reads: &reads{}, offline: inputs.Reader == nil}
 	if p.offline {
 		p.Reader = newMemory(inputs.Records).reader
 	}
@@ -142,8 +145,7 @@ func Target(def *stack.Definition) providers.Target {
 func (p *Planner) add(id, name string, target providers.Target) *node {
 	n := &node{
 		id: id, target: target, reader: p.Reader(target),
-		key:   state.Key{Region: target.Region, Name: name},
-		reads: &memo[string, string]{},
+		key: state.Key{Region: target.Region, Name: name},
 	}
 	p.nodes[id] = n
 	return n

@@ -148,13 +148,13 @@ func (p *Planner) checkDistinct(nodes []*node) error {
 	return nil
 }
 
-// forEach runs do on each node, some at a time, and joins the errors in order.
-func forEach(nodes []*node, do func(*node) error) error {
-	errs := make([]error, len(nodes))
+// forEach runs do on each item, some at a time, and joins the errors in order.
+func forEach[T any](items []T, do func(T) error) error {
+	errs := make([]error, len(items))
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for i, n := range nodes {
-		group.Go(func() error { errs[i] = do(n); return nil })
+	for i, item := range items {
+		group.Go(func() error { errs[i] = do(item); return nil })
 	}
 	return errors.Join(append(errs, group.Wait())...)
 }

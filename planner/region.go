@@ -15,6 +15,7 @@ type place struct{ account, region string }
 
 // region is what is known of one place, beyond the stacks that are planned.
 type region struct {
+	place
 	reader providers.Reader
 
 	mu sync.Mutex
@@ -22,11 +23,10 @@ type region struct {
 	stacks   map[string]providers.Stack
 	complete bool
 	nodes    map[string]*node
-	// exports is nil until it is first needed.
+	// exports holds those of the top-level stacks among them.
 	exports map[string]providers.Export
-	// generation counts the times that they had to be read afresh.
-	generation    int
-	listedExports memo[int, struct{}]
+	// others is replaced whenever nested stacks may have changed.
+	others *others
 
 	// imports is replaced whenever a stack changes.
 	imports *memo[struct{}, imports]
@@ -34,6 +34,14 @@ type region struct {
 	// relisting is held while the stacks are listed again during a run.
 	relisting chan struct{}
 	relisted  map[providers.Target]datedListing
+}
+
+// others is what is read on demand of the stacks that are not planned.
+type others struct {
+	// relist says that the region's nested stacks are no longer as they were listed.
+	relist  bool
+	exports memo[struct{}, map[string]providers.Export]
+	stacks  memo[string, *node]
 }
 
 type datedListing struct {
@@ -44,7 +52,8 @@ type datedListing struct {
 func (p *Planner) regionAt(at place, reader providers.Reader) *region {
 	found, _ := p.regions.get(at, func() (*region, error) {
 		return &region{
-			reader: reader, stacks: map[string]providers.Stack{}, nodes: map[string]*node{}, imports: &memo[struct{}, imports]{},
+			place: at, reader: reader, stacks: map[string]providers.Stack{}, nodes: map[string]*node{},
+			exports: map[string]providers.Export{}, others: &others{}, imports: &memo[struct{}, imports]{},
 			relisting: make(chan struct{}, 1), relisted: map[providers.Target]datedListing{},
 		}, nil
 	})
@@ -54,7 +63,9 @@ func (p *Planner) regionAt(at place, reader providers.Reader) *region {
 func (r *region) learn(listing providers.Listing) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.Copy(r.stacks, listing.Stacks)
+	for name, live := range listing.Stacks {
+		r.put(name, &live)
+	}
 	r.complete = r.complete || listing.Complete
 }
 
@@ -70,66 +81,99 @@ func (r *region) claim(n *node) {
 func (r *region) update(name string, now *providers.Stack) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, output := range r.stacks[name].Outputs {
-		delete(r.exports, output.Export)
+	r.put(name, now)
+	r.imports = &memo[struct{}, imports]{}
+}
+
+func (r *region) put(name string, now *providers.Stack) {
+	old := r.stacks[name]
+	for _, output := range old.Outputs {
+		if r.exports[output.Export].StackID == old.ID {
+			delete(r.exports, output.Export)
+		}
 	}
 	delete(r.stacks, name)
-	r.imports = &memo[struct{}, imports]{}
-	if now != nil {
-		r.stacks[name] = *now
-		r.addExports(*now)
+	if now == nil {
+		return
+	}
+	if r.stacks[name] = *now; now.ParentID == "" {
+		addExports(r.exports, *now)
 	}
 }
 
-func (r *region) addExports(of providers.Stack) {
+func addExports(to map[string]providers.Export, of providers.Stack) {
 	for _, output := range of.Outputs {
-		if output.Export != "" && r.exports != nil {
-			r.exports[output.Export] = providers.Export{Name: output.Export, Value: output.Value, StackID: of.ID}
+		if output.Export != "" {
+			to[output.Export] = providers.Export{Name: output.Export, Value: output.Value, StackID: of.ID}
 		}
 	}
 }
 
-// export finds a live export. A complete listing already holds them all.
+// export finds a live export. One of a stack that has been read costs no call.
 func (r *region) export(ctx context.Context, name string) (providers.Export, bool, error) {
 	r.mu.Lock()
-	generation := r.generation
-	r.mu.Unlock()
-	_, err := r.listedExports.get(generation, func() (struct{}, error) { return struct{}{}, r.loadExports(ctx) })
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	export, exists := r.exports[name]
-	return export, exists, err
-}
-
-func (r *region) loadExports(ctx context.Context) error {
-	r.mu.Lock()
-	complete := r.complete && r.generation == 0
 	r.mu.Unlock()
-	var listed []providers.Export
-	if !complete {
-		var err error
-		if listed, err = r.reader.Exports(ctx); err != nil {
-			return err
-		}
+	if exists {
+		return export, true, nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.exports = map[string]providers.Export{}
-	for _, export := range listed {
-		r.exports[export.Name] = export
+	listed, err := r.otherExports(ctx)
+	if export, exists = listed[name]; !exists || r.node(providers.NameInID(export.StackID)) != nil {
+		return providers.Export{}, false, err // a planned stack's own reading is the later
 	}
-	for _, live := range r.stacks {
-		if complete || live.ParentID == "" {
-			r.addExports(live)
-		}
-	}
-	return nil
+	return export, true, nil
 }
 
-func (r *region) forgetExports() {
+// otherExports returns the exports of nested stacks and of those that have not
+// been read. A complete listing already holds them all.
+func (r *region) otherExports(ctx context.Context) (map[string]providers.Export, error) {
+	r.mu.Lock()
+	current, complete := r.others, r.complete
+	r.mu.Unlock()
+	return current.exports.get(struct{}{}, func() (map[string]providers.Export, error) {
+		exports := map[string]providers.Export{}
+		if complete && !current.relist {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			for _, live := range r.stacks {
+				addExports(exports, live)
+			}
+			return exports, nil
+		}
+		listed, err := r.reader.Exports(ctx)
+		for _, export := range listed {
+			exports[export.Name] = export
+		}
+		return exports, err
+	})
+}
+
+func (r *region) forgetNested() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.generation++
+	r.others = &others{relist: true}
+}
+
+// stack returns a node for any stack of the region, or nil if it cannot be read.
+func (r *region) stack(ctx context.Context, name string) *node {
+	r.mu.Lock()
+	n, current := r.nodes[name], r.others
+	live, listed := r.stacks[name]
+	r.mu.Unlock()
+	if n != nil {
+		return n
+	}
+	n, _ = current.stacks.get(name, func() (_ *node, err error) {
+		if !listed || live.ParentID != "" && current.relist {
+			if live, err = r.reader.Stack(ctx, name); err != nil {
+				return nil, err
+			}
+		}
+		outsider := newOutsider(r.place, r.reader, live)
+		outsider.region = r
+		return outsider, nil
+	})
+	return n
 }
 
 func (r *region) knownImports(read func() imports) imports {
@@ -140,10 +184,11 @@ func (r *region) knownImports(read func() imports) imports {
 	return known
 }
 
-func (r *region) exportNames() []string {
+func (r *region) exportNames(ctx context.Context) []string {
+	listed, _ := r.otherExports(ctx) // they are only for a suggestion
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return sortedKeys(r.exports)
+	return sortedKeys(r.exports, listed)
 }
 
 func (r *region) node(name string) *node {
@@ -177,7 +222,9 @@ func (r *region) root(ctx context.Context, name string) string {
 		live, listed := r.stacks[name]
 		r.mu.Unlock()
 		if !listed {
-			live, _ = r.reader.Stack(ctx, name) // one that cannot be read stands for itself
+			if outsider := r.stack(ctx, name); outsider != nil { // one that cannot be read stands for itself
+				live = outsider.live.Load().Stack
+			}
 		}
 		if live.ParentID == "" {
 			break

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/kloi/kloi/graph"
+	"github.com/kloi/kloi/providers"
 )
 
 // Selection says what an apply covers. Every name is an id or a glob.
@@ -28,7 +29,7 @@ type Selection struct {
 // prepareApply selects and reads the stacks, and returns those to be drafted:
 // the selected ones, all that they need, and their direct dependants.
 func (p *Planner) prepareApply(ctx context.Context, selection Selection) ([]*node, error) {
-	p.resubmit = selection.Resubmit
+	p.resubmit, p.reads = selection.Resubmit, &reads{}
 	drafted := p.managed()
 	selected, err := matchOrAll(selection.Stacks, drafted)
 	adopted, adoptErr := match(selection.Adopt, drafted, "stack")
@@ -40,7 +41,7 @@ func (p *Planner) prepareApply(ctx context.Context, selection Selection) ([]*nod
 	}
 	read := p.configured()
 	if len(selected) < len(drafted) {
-		offline, err := p.sketch(ctx)
+		offline, err := p.sketch(ctx, selected, selection.WithDeps)
 		if err != nil {
 			return nil, err
 		}
@@ -77,9 +78,7 @@ func (p *Planner) prepareApply(ctx context.Context, selection Selection) ([]*nod
 	for _, n := range pruned {
 		n.selected = true
 	}
-	// Read together, deployed templates cost one round trip and not one a layer.
-	// An error comes again when the stack is drafted.
-	_ = p.loadDeployed(ctx, drafted)
+	p.readAhead(ctx, drafted)
 	return drafted, errors.Join(err, readErrors(pruned))
 }
 
@@ -94,14 +93,34 @@ func (p *Planner) loadDeployed(ctx context.Context, nodes []*node) error {
 
 // sketch finds the whole config's edges with no network, so that a run on a few
 // stacks need not read the rest. Stacks with mistakes keep their written edges.
-func (p *Planner) sketch(ctx context.Context) (*Planner, error) {
-	offline := newPlanner(Inputs{Stacks: p.Stacks, Records: p.Records, Secrets: p.Secrets}, p.shared)
-	offline.sketching = true
-	_, err := offline.Graph(ctx)
-	if offline.edges == nil {
-		return nil, err
+// To take needs along it must know them all, so it then reads the templates in S3
+// of the targets that the run reaches anyway.
+func (p *Planner) sketch(ctx context.Context, selected []*node, withDeps bool) (*Planner, error) {
+	reached := map[providers.Target]bool{}
+	reach := func(nodes []*node) (grew bool) {
+		for _, n := range nodes {
+			if withDeps && n.managed() && !reached[n.target] {
+				reached[n.target], grew = true, true
+			}
+		}
+		return grew
 	}
-	return offline, ctx.Err()
+	for reach(selected); ; {
+		offline := newPlanner(Inputs{Stacks: p.Stacks, Records: p.Records, Secrets: p.Secrets}, p.shared)
+		offline.sketching = true
+		offline.Templates = func(target providers.Target) TemplateReader {
+			if reached[target] {
+				return p.templateReader(target)
+			}
+			return offline.Reader(target)
+		}
+		if _, err := offline.Graph(ctx); offline.edges == nil {
+			return nil, err
+		}
+		if !reach(p.nodesOf(offline.certainNeeds(selected))) {
+			return offline, ctx.Err()
+		}
+	}
 }
 
 // certainNeeds returns the stacks and all that they need, guesses aside.

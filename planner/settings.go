@@ -162,7 +162,7 @@ func (d *draft) comparePolicy(ctx context.Context) error {
 	var has string
 	if d.deployed != nil {
 		var err error
-		has, err = d.n.reads.get(policyKey, func() (string, error) { return d.n.reader.Policy(ctx, d.live.ID) })
+		has, err = d.reads.policy(ctx, d.n, d.live.ID)
 		if err != nil && !errors.Is(err, errOffline) {
 			return err
 		}

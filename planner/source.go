@@ -34,41 +34,30 @@ type source struct {
 // Rendered returns a stack's template as the config gives it, reading it from
 // S3 if that is where it is.
 func (p *Planner) Rendered(ctx context.Context, id string) (string, error) {
-	n := p.nodes[id]
+	return p.rendered(ctx, p.reads, p.nodes[id])
+}
+
+func (p *Planner) rendered(ctx context.Context, r *reads, n *node) (string, error) {
 	rendered, err := n.def.Template()
 	if err != nil || rendered.URL == "" {
 		return rendered.Text, err
 	}
-	text, err := p.remoteText(ctx, n, rendered.URL)
+	text, err := p.remoteText(ctx, r, n, rendered.URL)
 	if errors.Is(err, errOffline) && n.record.Deployment != nil {
 		return n.record.Deployment.Template, nil
 	} else if err != nil {
-		return "", fmt.Errorf("%s: the template of %s cannot be read: %w", n.def.Position, id, err)
+		return "", fmt.Errorf("%s: the template of %s cannot be read: %w", n.def.Position, n.id, err)
 	}
 	return text, nil
 }
 
-func (p *Planner) remoteText(ctx context.Context, n *node, address string) (string, error) {
-	var reader TemplateReader = n.reader
-	if p.Templates != nil {
-		reader = p.Templates(n.target)
-	}
-	return n.reads.get(address, func() (string, error) {
-		raw, err := reader.RemoteTemplate(ctx, address)
-		if err != nil {
-			return "", err
-		}
-		return template.Decode(raw)
-	})
-}
-
 // loadSource renders, parses and splices the template. It uploads nothing.
 func (d *draft) loadSource(ctx context.Context) error {
-	text, err := d.p.Rendered(ctx, d.n.id)
+	text, err := d.p.rendered(ctx, d.reads, d.n)
 	if err != nil {
 		return err
 	}
-	rendered, _ := d.n.def.Template() // Rendered has reported its error
+	rendered, _ := d.n.def.Template() // its error has been reported
 	d.source = source{name: rendered.Name, url: rendered.URL}
 	if d.template, err = d.p.parse(text); err != nil {
 		if strings.Contains(strings.ReplaceAll(text, "{{resolve:", ""), "{{") {
@@ -77,6 +66,7 @@ func (d *draft) loadSource(ctx context.Context) error {
 		return d.templateError(err)
 	}
 	if rendered.URL != "" {
+		d.noteAddress(ctx)
 		return nil
 	}
 	bundle, err := d.p.shared.packer.Scan(d.template, rendered.Dir)
@@ -87,12 +77,27 @@ func (d *draft) loadSource(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if bucket != bucketToCome {
+		d.lookups[bucketLookup(bucket)] = address
+	}
 	spliced, err := bundle.Splice(bucket, func(key string) string { return address + key })
 	if err == nil {
 		d.objects, d.nested = spliced.Objects, spliced.Nested
 		d.template, err = d.p.parse(spliced.Text)
 	}
 	return d.templateError(err)
+}
+
+// noteAddress remembers where in S3 the template is. With no network, the deployed
+// one stands in for it, which says nothing once the address has changed.
+func (d *draft) noteAddress(ctx context.Context) {
+	object, query, _ := strings.Cut(d.url, "?") // the rest of a query may be a signature
+	fields, _ := url.ParseQuery(query)
+	d.lookups[addressLookup] = hashOf(object, fields.Get("versionId"))
+	if _, err := d.p.remoteText(ctx, d.reads, d.n, d.url); err != nil && d.deployed != nil && d.deployed.from.Lookups[addressLookup] != d.lookups[addressLookup] {
+		d.opaque = true
+		d.cannotRead("the template at %s cannot be compared: %v", object, err)
+	}
 }
 
 // bucket returns the stack's bucket, and the address that its keys follow.
@@ -105,8 +110,8 @@ func (d *draft) bucket(ctx context.Context, because string) (name, address strin
 	if err != nil || !known {
 		return bucketToCome, "https://" + bucketToCome + ".s3.amazonaws.com/", err
 	}
-	address, err = d.n.reads.get(bucketLookup(name), func() (string, error) { return d.n.reader.ObjectURL(ctx, name, "") })
-	d.plan.Work.Bucket, d.lookups[bucketLookup(name)] = name, address
+	d.plan.Work.Bucket = name
+	address, err = d.reads.bucketAddress(ctx, d.n, name)
 	return name, address, err
 }
 
@@ -135,31 +140,43 @@ func (d *draft) deliver(ctx context.Context) (providers.TemplateSource, error) {
 }
 
 // child returns the template that a nested stack is to run.
-func (d *draft) child(ctx context.Context, path string, address template.Value) (*template.Template, error) {
+func (d *draft) child(ctx context.Context, path string, address template.Value) (string, error) {
 	location, known := address.Text()
 	if !known || address.Secret() {
-		return nil, errors.New("its TemplateURL is not known yet")
+		return "", errors.New("its TemplateURL is not known yet")
 	}
-	text, local := d.nested[location]
-	if !local {
-		var err error
-		if text, err = d.p.remoteText(ctx, d.n, location); errors.Is(err, errOffline) && d.deployed != nil {
-			return d.p.deployedChild(ctx, d.n, d.live, d.deployed, path)
-		} else if err != nil {
-			return nil, err
+	if text, local := d.nested[location]; local {
+		return text, nil
+	}
+	text, err := d.p.remoteText(ctx, d.reads, d.n, location)
+	if errors.Is(err, errOffline) && d.deployed != nil {
+		// Offline, the deployed template stands in for what is at the same address.
+		was := resourceAt(d.deployed.evaluated, path)
+		if d.p.sketching || was != nil && was.Properties.Get("TemplateURL").Equal(address) {
+			return d.deployed.child(ctx, d.n, d.live, path)
 		}
 	}
-	d.children[path] = text
-	return d.p.parse(text)
+	return text, err
+}
+
+// templates returns the stack's template and each nested one that could be read.
+func (d *draft) templates() []*template.Template {
+	all := []*template.Template{d.template}
+	for _, path := range sortedKeys(d.children) {
+		if child, err := d.p.parse(d.children[path]); err == nil {
+			all = append(all, child)
+		}
+	}
+	return all
 }
 
 // checkChildren warns of a nested template that a create will stumble over.
 // For an update, that is among the reasons.
 func (d *draft) checkChildren() {
-	walk(d.evaluated, func(e *template.Evaluated) {
+	walk(d.evaluated, func(prefix string, e *template.Evaluated) {
 		for _, resource := range e.Resources {
 			if _, faulty := errors.AsType[*template.Error](resource.ChildErr); faulty && d.deployed == nil {
-				d.plan.foresee(false, "nested stack %s: %v", resource.ID, resource.ChildErr)
+				d.plan.foresee(false, "nested stack %s: %v", prefix+resource.ID, resource.ChildErr)
 			}
 		}
 	})
@@ -179,7 +196,7 @@ func (d *draft) checkRepeats() error {
 			lines[i] = strconv.Itoa(line)
 		}
 		errs = append(errs, d.templateError(fmt.Errorf("%s is written at lines %s, and AWS would keep only the last; "+
-			"give each its own name (`kloi show %s` prints the rendered text)", repeat.Path, strings.Join(lines, " and "), d.n.id)))
+			"give each its own name", repeat.Path, strings.Join(lines, " and "))))
 	}
 	return errors.Join(errs...)
 }

@@ -22,6 +22,14 @@ func resourceAt(root *template.Evaluated, path string) *template.Resource {
 	return resource
 }
 
+// undecided reports whether a resource, or a stack that it is nested in, stands
+// under a condition that is not decided.
+func undecided(root *template.Evaluated, path string) bool {
+	resource := resourceAt(root, path)
+	parent := path[:max(strings.LastIndex(path, "."), 0)]
+	return resource != nil && (resource.Maybe || undecided(root, parent))
+}
+
 func resourceOf(root *template.Evaluated, symbol template.Symbol) *template.Resource {
 	if symbol.Kind != template.ResourceSymbol {
 		return nil

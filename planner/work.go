@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"context"
+
 	"github.com/kloi/kloi/planner/artifact"
 	"github.com/kloi/kloi/providers"
 	"github.com/kloi/kloi/state"
@@ -14,7 +16,8 @@ type Work struct {
 	// Intent is an operation of an earlier run whose end was not recorded.
 	Intent *state.Intent
 
-	// Request is nil while any of it is unknown, and for a delete.
+	// Request is nil while any of it is unknown, and for a delete. One that is
+	// not to be sent is nil until Deliver is called.
 	Request *providers.Request
 	// Send says that Request is to be sent; settings alone may need no update.
 	Send bool
@@ -39,4 +42,20 @@ type Work struct {
 // stack can be planned for certain.
 func (w *Work) Unsettled() bool {
 	return w.Intent != nil || w.Live != nil && w.Live.Status.Busy()
+}
+
+// Deliver fills in Work.Request and what must be uploaded for it. That can cost a
+// call, so planning does it only for a stack that is to be sent.
+func (s *Stack) Deliver(ctx context.Context) error {
+	d := s.Work.draft
+	if d == nil || s.Work.Request != nil {
+		return nil
+	}
+	delivery, err := d.deliver(ctx)
+	if err == nil && !d.waiting {
+		request := d.request
+		request.Template, request.Parameters, request.Previous = delivery, d.sent, d.kept
+		s.Work.Request = &request
+	}
+	return err
 }

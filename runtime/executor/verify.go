@@ -26,7 +26,9 @@ func (e *Executor) Verify(ctx context.Context, plan *planner.Plan) error {
 func (j *job) verify(ctx context.Context) (*planner.Verdict, error) {
 	s := j.shown
 	unavailable := func(why string) (*planner.Verdict, error) { return &planner.Verdict{Unavailable: j.redact(why)}, nil }
-	switch {
+	switch err := s.Deliver(ctx); {
+	case err != nil:
+		return unavailable(err.Error())
 	case s.Work.Request == nil:
 		return unavailable("some of its inputs are not known until apply")
 	case s.Status != "" && !s.Status.Healthy():
@@ -43,6 +45,8 @@ func (j *job) verify(ctx context.Context) (*planner.Verdict, error) {
 		return &planner.Verdict{}, nil
 	case err != nil:
 		return unavailable(err.Error())
+	case set.Unjudged != "":
+		return &planner.Verdict{Unavailable: j.redact(set.Unjudged)}, j.provider.Discard(ctx, set)
 	}
 	return &planner.Verdict{Changes: true, Resources: planner.ResourcesOf(set)}, j.provider.Discard(ctx, set)
 }
