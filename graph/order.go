@@ -28,23 +28,28 @@ func (e *CycleError[N]) Error() string {
 // Layers groups the nodes so that each needs only nodes of earlier layers.
 // Each layer is sorted. The error is a *CycleError.
 func (g *Graph[N]) Layers() ([][]N, error) {
-	order, err := g.sort()
-	if err != nil {
-		return nil, err
-	}
 	var layers [][]N
-	depth := make(map[N]int, len(order))
-	for _, node := range order {
-		for need := range g.needs[node] {
-			depth[node] = max(depth[node], depth[need]+1)
+	var layer []N
+	unmet := make(map[N]int, len(g.needs))
+	for node, needs := range g.needs {
+		if unmet[node] = len(needs); len(needs) == 0 {
+			layer = append(layer, node)
 		}
-		if depth[node] == len(layers) {
-			layers = append(layers, nil)
-		}
-		layers[depth[node]] = append(layers[depth[node]], node)
 	}
-	for _, layer := range layers {
+	for len(layer) > 0 {
 		slices.Sort(layer)
+		layers, layer = append(layers, layer), nil
+		for _, node := range layers[len(layers)-1] {
+			delete(unmet, node)
+			for _, dependant := range g.dependants[node] {
+				if unmet[dependant]--; unmet[dependant] == 0 {
+					layer = append(layer, dependant)
+				}
+			}
+		}
+	}
+	if len(unmet) > 0 {
+		return nil, g.cycle()
 	}
 	return layers, nil
 }
@@ -55,8 +60,8 @@ func (g *Graph[N]) Order() ([]N, error) {
 	return slices.Concat(layers...), err
 }
 
-// sort returns some topological order; Layers makes it repeatable.
-func (g *Graph[N]) sort() ([]N, error) {
+// cycle finds the same one on every run, in a graph that has one.
+func (g *Graph[N]) cycle() *CycleError[N] {
 	nodes := g.Nodes()
 	numbered := simple.NewDirectedGraph()
 	numbers := make(map[N]simple.Node, len(nodes))
@@ -66,25 +71,19 @@ func (g *Graph[N]) sort() ([]N, error) {
 	}
 	for _, node := range nodes {
 		if g.Has(node, node) {
-			return nil, g.cycleThrough(node) // gonum panics on such an edge
+			return g.cycleThrough(node) // gonum panics on such an edge
 		}
 		for need := range g.needs[node] {
 			numbered.SetEdge(simple.Edge{F: numbers[need], T: numbers[node]})
 		}
 	}
-	sorted, err := topo.Sort(numbered)
-	if knots, cyclic := errors.AsType[topo.Unorderable](err); cyclic {
-		first := int64(len(nodes))
-		for _, member := range slices.Concat(knots...) {
-			first = min(first, member.ID())
-		}
-		return nil, g.cycleThrough(nodes[first])
+	_, err := topo.Sort(numbered)
+	knots, _ := errors.AsType[topo.Unorderable](err)
+	first := int64(len(nodes))
+	for _, member := range slices.Concat(knots...) {
+		first = min(first, member.ID())
 	}
-	order := make([]N, len(sorted))
-	for i, number := range sorted {
-		order[i] = nodes[number.ID()]
-	}
-	return order, nil
+	return g.cycleThrough(nodes[first])
 }
 
 // cycleThrough finds the shortest way from start back to start.
