@@ -29,7 +29,7 @@ func (w *workflow) once(c *wire.Call, begin func() error) (any, error) {
 		Call   string
 		Answer started
 		// Secret names the parameters whose values Call leaves out.
-		Secret []string `json:",omitempty"`
+		Secret []string `cbor:",omitempty"`
 	}
 	key := partKey(w.ID, "token", token)
 	if token != "" && w.Get(key, &seen) {

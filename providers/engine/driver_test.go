@@ -160,8 +160,9 @@ func TestVictim(t *testing.T) {
 	settle()
 }
 
+// It runs alone: a child holds its parent's file locks until it has started, and
+// a test on a fake clock would not wait for that.
 func TestKillAtAnyPoint(t *testing.T) {
-	t.Parallel()
 	dir := t.TempDir()
 	driver := folder{filepath.Join(dir, "cloud"), func() {}}
 	if err := os.Mkdir(driver.dir, 0o700); err != nil {

@@ -40,6 +40,8 @@ type Engine struct {
 	writing sync.Mutex
 	jobs    map[string]context.CancelFunc
 	alarm   *time.Timer
+	// recent holds the stacks of the last write, for the next to take without decoding them.
+	recent map[string]*stack
 
 	mu         sync.Mutex
 	simulation Simulation

@@ -12,15 +12,15 @@ const eventsPerRecord = 50
 
 type event struct {
 	// Resource, Type and PhysicalID are empty for an event of the stack itself.
-	Resource, Type, PhysicalID string `json:",omitempty"`
+	Resource, Type, PhysicalID string `cbor:",omitempty"`
 	Status                     providers.Status
-	Reason                     string `json:",omitempty"`
+	Reason                     string `cbor:",omitempty"`
 }
 
 // moment is what the events of one step have in common.
 type moment struct {
 	Time      time.Time
-	Token     string `json:",omitempty"`
+	Token     string `cbor:",omitempty"`
 	Operation operationEntry
 }
 

@@ -23,10 +23,10 @@ type job struct {
 
 // outcome is how a call to a driver ended.
 type outcome struct {
-	PhysicalID string     `json:",omitempty"`
-	Attributes attributes `json:",omitzero"`
-	Error      string     `json:",omitempty"`
-	Replace    bool       `json:",omitempty"`
+	PhysicalID string     `cbor:",omitempty"`
+	Attributes attributes `cbor:",omitzero"`
+	Error      string     `cbor:",omitempty"`
+	Replace    bool       `cbor:",omitempty"`
 }
 
 func (j job) call(ctx context.Context, driver Driver) *outcome {

@@ -58,7 +58,7 @@ func TestAnyUpdateEndsWholeOrUndone(t *testing.T) {
 	for seed := range 20 {
 		bodies := runs.Example(seed)
 		synctest.Test(t, func(t *testing.T) {
-			c := newCloud(t, engine.Options{})
+			c := newCloud(t, engine.Options{Exclusive: seed%3 == 0})
 			parent := nest(c.upload("child", topic+"\nOutputs: {Vpc: {Value: x}}\nParameters: {Cidr: {Type: String}}"),
 				"After: {Type: AWS::SNS::Topic, Metadata: {kloi: {Takes: 1s}}, Properties: {DisplayName: !GetAtt Child.Outputs.Vpc}}")
 			id := c.create("s", parent, "CREATE_COMPLETE")

@@ -59,6 +59,7 @@ func (w *workflow) tearDown() {
 		w.Delete(scoped("name", w.Scope, w.Name))
 		w.Retired, w.Stable = nil, nil
 		w.enter(providers.DeleteComplete, "")
+		w.dropSecrets()
 		w.bury()
 	}
 }
@@ -114,13 +115,12 @@ func (w *workflow) removeAll(resources []*resource, judge func(progress) progres
 	for _, r := range resources {
 		byNode[r.node()] = r
 	}
-	order := removalOrder(resources, func(_, _ *resource) bool { return true })
-	if _, err := order.Layers(); err != nil {
-		// Two revisions are mixed, and they order some resources in opposite ways.
-		order = removalOrder(resources, func(user, used *resource) bool { return user.Serial > used.Serial })
-	}
 	return w.walk(phase{
-		order: order,
+		order: removalOrder(resources, func(_, _ *resource) bool { return true }),
+		// Two revisions can be mixed, and order some resources in opposite ways.
+		fallback: func() *graph.Graph[string] {
+			return removalOrder(resources, func(user, used *resource) bool { return user.Serial > used.Serial })
+		},
 		begin: func(node string) progress { return w.remove(byNode[node]) },
 		poll:  func(node string) progress { return judge(w.poll(byNode[node])) },
 	})

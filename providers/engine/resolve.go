@@ -50,7 +50,7 @@ func (r *resolver) spec(want *template.Resource) (spec, error) {
 	resolve := func(v template.Value) value {
 		v, err := r.value(v)
 		first, resolved.Secrets = cmp.Or(first, err), secretTexts(resolved.Secrets, v)
-		return value{v}.asStored()
+		return value{v}
 	}
 	resolved.Properties, resolved.Metadata = resolve(want.Properties), resolve(want.Metadata)
 	resolved.CreationPolicy, resolved.UpdatePolicy = resolve(want.CreationPolicy), resolve(want.UpdatePolicy)

@@ -12,7 +12,7 @@ import (
 
 // The resource types that the engine implements itself.
 const (
-	stackType         = "AWS::CloudFormation::Stack"
+	stackType         = template.NestedStackType
 	waitConditionType = "AWS::CloudFormation::WaitCondition"
 	waitHandleType    = "AWS::CloudFormation::WaitConditionHandle"
 )
@@ -28,37 +28,37 @@ type resource struct {
 	Spec            spec
 
 	Status  providers.Status
-	Reason  string `json:",omitempty"`
+	Reason  string `cbor:",omitempty"`
 	Updated time.Time
 
 	// PhysicalID is empty until the resource is made.
-	PhysicalID string            `json:",omitempty"`
-	Attributes attributes        `json:",omitzero"`
-	Checkpoint map[string]string `json:",omitempty"`
+	PhysicalID string            `cbor:",omitempty"`
+	Attributes attributes        `cbor:",omitzero"`
+	Checkpoint map[string]string `cbor:",omitempty"`
 	// Replaces is the physical id of the resource whose place it is being made to take.
-	Replaces string `json:",omitempty"`
+	Replaces string `cbor:",omitempty"`
 	// Touched says that the update under way may have changed it in place.
-	Touched bool `json:",omitempty"`
+	Touched bool `cbor:",omitempty"`
 	// Fate is the policy under which a retired resource goes.
-	Fate template.Policy `json:",omitempty"`
-	Task *task           `json:",omitempty"`
+	Fate template.Policy `cbor:",omitempty"`
+	Task *task           `cbor:",omitempty"`
 }
 
 // spec is a resource of a template with every value known.
 type spec struct {
-	Properties, Metadata, CreationPolicy, UpdatePolicy value `json:",omitzero"`
+	Properties, Metadata, CreationPolicy, UpdatePolicy value `cbor:",omitzero"`
 	DeletionPolicy, UpdateReplacePolicy                template.Policy
 
-	Needs []string          `json:",omitempty"`
-	Tags  map[string]string `json:",omitempty"`
+	Needs []string          `cbor:",omitempty"`
+	Tags  map[string]string `cbor:",omitempty"`
 	// Secrets are the texts in it that are built from a secret.
-	Secrets []string `json:",omitempty"`
+	Secrets []string `cbor:",omitempty"`
 }
 
 func (s spec) evaluated(id, resourceType string) *template.Resource {
 	return &template.Resource{
-		ID: id, Type: resourceType, Properties: s.Properties.Value, Metadata: s.Metadata.Value,
-		CreationPolicy: s.CreationPolicy.Value, UpdatePolicy: s.UpdatePolicy.Value,
+		ID: id, Type: resourceType, Properties: s.Properties.asStored(), Metadata: s.Metadata.asStored(),
+		CreationPolicy: s.CreationPolicy.asStored(), UpdatePolicy: s.UpdatePolicy.asStored(),
 		DeletionPolicy: s.DeletionPolicy, UpdateReplacePolicy: s.UpdateReplacePolicy,
 	}
 }
@@ -84,20 +84,20 @@ type value struct{ template.Value }
 
 func (v value) IsZero() bool { return v.Absent() }
 
-func (v value) MarshalJSON() ([]byte, error) { return v.RevealJSON() }
+func (v value) MarshalBinary() ([]byte, error) { return v.RevealJSON() }
 
-func (v *value) UnmarshalJSON(data []byte) (err error) {
+func (v *value) UnmarshalBinary(data []byte) (err error) {
 	v.Value, err = template.ValueFromJSON(data)
 	return err
 }
 
 // asStored gives a known value as it will read back, so that like is compared with like.
-func (v value) asStored() value {
+func (v value) asStored() template.Value {
 	var stored value
-	if data, err := v.RevealJSON(); err != nil || v.Absent() || stored.UnmarshalJSON(data) != nil {
-		return v
+	if data, err := v.RevealJSON(); err != nil || v.Absent() || stored.UnmarshalBinary(data) != nil {
+		return v.Value
 	}
-	return stored
+	return stored.Value
 }
 
 // text returns the scalar at a path, or "".
@@ -134,9 +134,9 @@ func textList(list []string) template.Value {
 
 // attributes are the stored values of Fn::GetAtt.
 type attributes struct {
-	Texts  map[string]string   `json:",omitempty"`
-	Lists  map[string][]string `json:",omitempty"`
-	Secret []string            `json:",omitempty"`
+	Texts  map[string]string   `cbor:",omitempty"`
+	Lists  map[string][]string `cbor:",omitempty"`
+	Secret []string            `cbor:",omitempty"`
 }
 
 func storeAttributes(values map[string]template.Value) attributes {

@@ -20,7 +20,7 @@ type revision struct {
 type source struct {
 	Text string
 	// Conditions holds the outcomes as they were when the secrets were at hand.
-	Conditions map[string]bool `json:",omitempty"`
+	Conditions map[string]bool `cbor:",omitempty"`
 	// evaluated saves evaluating it again in the transaction that admitted it.
 	evaluated *template.Evaluated
 }
@@ -28,11 +28,11 @@ type source struct {
 type parameter struct {
 	Key, Value string
 	// Resolved is the value behind the key of an SSM-typed parameter.
-	Resolved *string `json:",omitempty"`
+	Resolved *string `cbor:",omitempty"`
 	// Secret says that a parent stack built the value from a secret.
-	NoEcho, Secret bool `json:",omitempty"`
+	NoEcho, Secret bool `cbor:",omitempty"`
 	// Unknown says that a change set cannot tell what the parent will pass.
-	Unknown bool `json:",omitempty"`
+	Unknown bool `cbor:",omitempty"`
 }
 
 func (p parameter) inUse() string {

@@ -118,3 +118,19 @@ func conceal(message string, secrets []string) string {
 	}
 	return message
 }
+
+// dropSecrets leaves a deleted stack only what calls can still read of it.
+func (s *stack) dropSecrets() {
+	s.Parameters = slices.Clone(s.Parameters)
+	for i, p := range s.Parameters {
+		if p.NoEcho {
+			s.Parameters[i].Value = mask
+			if p.Resolved != nil {
+				s.Parameters[i].Resolved = new(mask)
+			}
+		}
+	}
+	for _, r := range s.Resources {
+		r.Spec, r.Attributes, r.Checkpoint = spec{}, attributes{}, nil
+	}
+}

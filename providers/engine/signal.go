@@ -33,7 +33,7 @@ type signal struct {
 type mailbox struct {
 	Signals []signal
 	// Open says that it is a handle's, and takes signals at its address.
-	Open bool `json:",omitempty"`
+	Open bool `cbor:",omitempty"`
 	// Waiters are the ids of the stacks to wake.
 	Waiters []string
 }
@@ -44,7 +44,7 @@ type wait struct {
 	Count, Needed int
 	Deadline      time.Time
 	// Seen counts the signals that have been reported as events.
-	Seen int `json:",omitempty"`
+	Seen int `cbor:",omitempty"`
 }
 
 func mailboxKey(token string) string { return store.Key("mailbox", token) }

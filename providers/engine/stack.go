@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -17,38 +18,38 @@ import (
 type stack struct {
 	wire.Scope
 	ID, Name         string
-	ParentID, RootID string `json:",omitempty"`
-	Depth            int    `json:",omitempty"`
+	ParentID, RootID string `cbor:",omitempty"`
+	Depth            int    `cbor:",omitempty"`
 
 	Status           providers.Status
-	Reason           string `json:",omitempty"`
+	Reason           string `cbor:",omitempty"`
 	Created          time.Time
-	Updated, Deleted time.Time `json:",omitzero"`
-	Due              time.Time `json:",omitzero"`
+	Updated, Deleted time.Time `cbor:",omitzero"`
+	Due              time.Time `cbor:",omitzero"`
 	Operations       []operationEntry
 	EventCount       int
 
 	settings
-	Outputs         []output `json:",omitempty"`
-	Protected       bool     `json:",omitempty"`
-	DisableRollback bool     `json:",omitempty"`
-	TimeoutMinutes  int      `json:",omitempty"`
-	ChangeSetID     string   `json:",omitempty"`
+	Outputs         []output `cbor:",omitempty"`
+	Protected       bool     `cbor:",omitempty"`
+	DisableRollback bool     `cbor:",omitempty"`
+	TimeoutMinutes  int      `cbor:",omitempty"`
+	ChangeSetID     string   `cbor:",omitempty"`
 
 	// *contents is nil until a workflow or a call needs it.
-	*contents `json:"-"`
+	*contents `cbor:"-"`
 	queued    bool
 	unsaved   eventRecord
 }
 
 // settings is the part of a revision that DescribeStacks shows.
 type settings struct {
-	Description   string            `json:",omitempty"`
-	Parameters    []parameter       `json:",omitempty"`
-	Capabilities  []string          `json:",omitempty"`
-	Tags          map[string]string `json:",omitempty"`
-	Notifications []string          `json:",omitempty"`
-	Role          string            `json:",omitempty"`
+	Description   string            `cbor:",omitempty"`
+	Parameters    []parameter       `cbor:",omitempty"`
+	Capabilities  []string          `cbor:",omitempty"`
+	Tags          map[string]string `cbor:",omitempty"`
+	Notifications []string          `cbor:",omitempty"`
+	Role          string            `cbor:",omitempty"`
 }
 
 type contents struct {
@@ -56,15 +57,15 @@ type contents struct {
 	Source    source
 	Resources map[string]*resource
 	// Retired are the resources that the cleanup is to delete.
-	Retired []*resource `json:",omitempty"`
+	Retired []*resource `cbor:",omitempty"`
 	// Stable is what an update under way would roll back to.
-	Stable  *snapshot `json:",omitempty"`
+	Stable  *snapshot `cbor:",omitempty"`
 	Work    operation
-	Imports []string `json:",omitempty"`
-	Policy  string   `json:",omitempty"`
+	Imports []string `cbor:",omitempty"`
+	Policy  string   `cbor:",omitempty"`
 	// Serial counts the resources ever begun.
 	Serial     int
-	ChangeSets []string `json:",omitempty"`
+	ChangeSets []string `cbor:",omitempty"`
 }
 
 type snapshot struct {
@@ -75,8 +76,8 @@ type snapshot struct {
 
 type output struct {
 	Key, Value          string
-	Export, Description string `json:",omitempty"`
-	Secret              bool   `json:",omitempty"`
+	Export, Description string `cbor:",omitempty"`
+	Secret              bool   `cbor:",omitempty"`
 }
 
 func (s *stack) revision() revision { return revision{s.settings, s.Source} }
@@ -122,13 +123,14 @@ func (t *txn) register(s *stack) {
 // stackByID takes an ARN or its last part, and gives nil if there is no such stack.
 func (t *txn) stackByID(id string) *stack {
 	id = lastPart(id)
-	s := t.stacks[id]
-	if s == nil && id != "" {
-		if s = new(stack); !t.Get(stackKey(id), s) {
+	s := cmp.Or(t.stacks[id], t.recent[id])
+	if s == nil {
+		if s = new(stack); id == "" || !t.Get(stackKey(id), s) {
 			return nil
 		}
-		t.stacks[id] = s
 	}
+	t.stacks[id] = s
+	delete(t.recent, id)
 	return s
 }
 

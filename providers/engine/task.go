@@ -15,19 +15,19 @@ const creationInitiated = "Resource creation Initiated"
 type task struct {
 	Step Step
 	// Undo says that it belongs to a rollback, and Retry that the last update failed part way.
-	Undo, Retry, Snapshot bool `json:",omitempty"`
-	Previous              spec `json:",omitzero"`
+	Undo, Retry, Snapshot bool `cbor:",omitempty"`
+	Previous              spec `cbor:",omitzero"`
 
 	// Due and Fault are what the simulation has in store for it.
-	Due   time.Time `json:",omitzero"`
-	Fault string    `json:",omitempty"`
+	Due   time.Time `cbor:",omitzero"`
+	Fault string    `cbor:",omitempty"`
 
 	// Launched says that the driver may have been called, or the nested stack started.
-	Launched bool     `json:",omitempty"`
-	Outcome  *outcome `json:",omitempty"`
-	Failures int      `json:",omitempty"`
+	Launched bool     `cbor:",omitempty"`
+	Outcome  *outcome `cbor:",omitempty"`
+	Failures int      `cbor:",omitempty"`
 	// Wait is set once the resource is made, if it then waits for signals.
-	Wait *wait `json:",omitempty"`
+	Wait *wait `cbor:",omitempty"`
 }
 
 // status gives the resource's status at a stage of its task, such as "_COMPLETE".

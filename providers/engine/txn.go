@@ -26,10 +26,10 @@ type txn struct {
 	// now is the time of the step being taken, which is past while catching up.
 	now time.Time
 
-	stacks  map[string]*stack
-	runq    []*stack
-	starts  []job
-	cancels []string
+	stacks, recent map[string]*stack
+	runq           []*stack
+	starts         []job
+	cancels        []string
 	// ended is the token of the job whose outcome this transaction records.
 	ended string
 
@@ -86,6 +86,7 @@ func (e *Engine) commit(answers map[string]answer, write func(*txn) error) (*txn
 	var due time.Time
 	err := e.db.Update(func(tx *store.Tx) error {
 		t = e.begin(tx, answers)
+		t.recent, e.recent = e.recent, nil // a write that fails may leave them half changed
 		t.catchUp()
 		if err := write(t); err != nil {
 			return err
@@ -97,9 +98,14 @@ func (e *Engine) commit(answers map[string]answer, write func(*txn) error) (*txn
 		for _, s := range t.stacks {
 			t.save(s)
 		}
-		due, _ = t.nextDue()
+		if e.options.Driver != nil {
+			due, _ = t.nextDue()
+		}
 		return nil
 	})
+	if err == nil && e.options.Exclusive {
+		e.recent = t.stacks
+	}
 	if err == nil && e.options.Driver != nil {
 		e.dispatch(t, due)
 	}

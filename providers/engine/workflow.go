@@ -45,28 +45,28 @@ type operationEntry struct {
 // operation is the persisted state of the latest workflow.
 type operation struct {
 	operationEntry
-	Token string `json:",omitempty"`
+	Token string `cbor:",omitempty"`
 	// Steps holds how far each resource has come in this phase.
-	Steps map[string]progress `json:",omitempty"`
+	Steps map[string]progress `cbor:",omitempty"`
 	// Checked says that imports and export names were found in order.
-	Checked bool `json:",omitempty"`
+	Checked bool `cbor:",omitempty"`
 	// Halt is why the create or update must stop, if not for a resource.
-	Halt     string    `json:",omitempty"`
-	Deadline time.Time `json:",omitzero"`
+	Halt     string    `cbor:",omitempty"`
+	Deadline time.Time `cbor:",omitzero"`
 	// Failing says that it has stopped, and Undoing that what it made is being deleted.
-	Failing, Undoing bool `json:",omitempty"`
+	Failing, Undoing bool `cbor:",omitempty"`
 	// Cause is why it was rolled back.
-	Cause string `json:",omitempty"`
+	Cause string `cbor:",omitempty"`
 	// Held makes a nested stack wait for its parent before it cleans up.
-	Held bool `json:",omitempty"`
+	Held bool `cbor:",omitempty"`
 	// Nested counts the resources of the nested stacks begun under this root.
-	Nested int `json:",omitempty"`
+	Nested int `cbor:",omitempty"`
 
-	DeleteOnFailure, RetainExceptOnCreate, Force bool `json:",omitempty"`
+	DeleteOnFailure, RetainExceptOnCreate, Force bool `cbor:",omitempty"`
 	// Spare names the resources that a delete retains, or a rollback skips.
-	Spare []string `json:",omitempty"`
+	Spare []string `cbor:",omitempty"`
 	// Override is the stack policy for this update alone.
-	Override string `json:",omitempty"`
+	Override string `cbor:",omitempty"`
 }
 
 type progress string
@@ -142,6 +142,8 @@ func (w *workflow) reached(when time.Time) bool {
 // phase is the work of one status on each node of a graph.
 type phase struct {
 	order *graph.Graph[string]
+	// fallback, if set, gives the order when that one has a cycle.
+	fallback func() *graph.Graph[string]
 	// begin starts a node, and poll follows one that is waiting.
 	begin, poll func(node string) progress
 	// stopAtFailure begins nothing more once a node has failed.
@@ -152,6 +154,9 @@ type phase struct {
 // Nodes that are ready together begin together, as they would on AWS.
 func (w *workflow) walk(p phase) progress {
 	frontier, err := p.order.Frontier(false)
+	if err != nil && p.fallback != nil {
+		frontier, err = p.fallback().Frontier(false)
+	}
 	if err != nil {
 		w.Work.Halt = err.Error()
 		return failed

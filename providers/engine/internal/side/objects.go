@@ -23,7 +23,7 @@ type object struct {
 	Size     int
 	Modified time.Time
 	// Metadata holds its x-amz-meta- headers.
-	Metadata http.Header `json:",omitempty"`
+	Metadata http.Header `cbor:",omitempty"`
 }
 
 func (s Services) object(bucket, key string) (found object, ok bool) {

@@ -1,6 +1,7 @@
 // Package store keeps the engine's records in one bbolt file, as an ordered map
 // of checksummed values. Unless it is exclusive, the file is open only during a
-// transaction, so several processes can share it.
+// transaction, so several processes can share it. One that is exclusive and not
+// synced has a journal beside it until Close.
 package store
 
 import (
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fxamacker/cbor/v2"
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 )
@@ -23,6 +25,8 @@ const (
 	format    = 1
 	bucket    = "kloi-engine"
 	formatKey = "format"
+	// fill is high because most keys sort by time, so a page that splits gets no more.
+	fill = 0.9
 
 	sharedWait    = 30 * time.Second
 	exclusiveWait = time.Second
@@ -41,27 +45,41 @@ type Options struct {
 type DB struct {
 	path    string
 	options Options
+	encoder cbor.EncMode
+	decoder cbor.DecMode
 
 	// mu keeps this process from contending with itself for the file's lock.
 	mu      sync.RWMutex
 	held    *bbolt.DB
+	journal *journal
 	written bool
 	closed  bool
 }
 
-// Open checks the file, if there is one.
+// Open checks the file, if there is one, and takes in the journal of a process that died.
 func Open(path string, options Options) (*DB, error) {
 	d := &DB{path: path, options: options}
+	// The errors are for options that are not valid.
+	d.encoder, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano, OmitEmpty: cbor.OmitEmptyGoValue}.EncMode()
+	d.decoder, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
 	// Opening to write would crash on a truncated file, so read it first.
 	if err := d.View(func(*Tx) error { return nil }); err != nil {
 		return nil, err
 	}
+	var err error
 	if options.Exclusive {
-		held, err := d.open(true)
-		if err != nil {
+		if d.held, err = d.open(true); err != nil {
 			return nil, err
 		}
-		d.held = held
+	}
+	if err = d.foldJournal(); err == nil && options.Exclusive && !options.Sync {
+		var file *os.File
+		if file, err = os.OpenFile(path+journalSuffix, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
+			d.journal = &journal{file: file}
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
@@ -73,9 +91,9 @@ func (d *DB) Close() error {
 	if d.closed {
 		return nil
 	}
-	d.closed = true
+	defer func() { d.closed = true }()
 	if d.held != nil {
-		return errors.Join(d.held.Sync(), d.held.Close())
+		return errors.Join(d.closeJournal(), d.held.Sync(), d.held.Close())
 	}
 	if !d.written {
 		return nil
@@ -109,7 +127,10 @@ func (d *DB) transact(writable bool, work func(*Tx) error) error {
 		return errors.New("the engine is closed")
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	tx := &Tx{path: d.path}
+	if d.journal != nil {
+		return d.inBatch(writable, work)
+	}
+	tx := &Tx{db: d}
 	db := d.held
 	if db == nil {
 		info, err := os.Stat(d.path)
@@ -144,6 +165,7 @@ func (d *DB) enter(tx *Tx, inner *bbolt.Tx) error {
 		}
 	}
 	if tx.records = inner.Bucket([]byte(bucket)); tx.records != nil {
+		tx.records.FillPercent = fill
 		found, err := strconv.Atoi(string(tx.records.Get([]byte(formatKey))))
 		switch {
 		case err != nil:
