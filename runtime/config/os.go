@@ -32,7 +32,7 @@ func readEnvironment(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.
 		return nil, err
 	}
 	if value, set := os.LookupEnv(name); set {
-		return starlark.String(value), nil
+		return asSecretAs(rest[0], value), nil
 	}
 	if rest[0] == nil {
 		return nil, fmt.Errorf("%s is not set; set it, or give a default, as in os.env(%q, \"\")", name, name)

@@ -148,7 +148,7 @@ func (e *evaluation) parseLike(model starlark.Value, text string) (starlark.Valu
 			return starlark.Bool(text == "true"), nil
 		}
 	}
-	return starlark.String(text), nil
+	return asSecretAs(model, text), nil
 }
 
 // decodeJSON returns nil for text that is not JSON. The decoder's error would quote it.

@@ -188,6 +188,8 @@ func syntaxHint(message string) string {
 		return "; check for a missing comma"
 	case strings.HasPrefix(message, "got '//'") || strings.HasPrefix(message, "got '/'"):
 		return "; a comment starts with #"
+	case strings.HasPrefix(message, "got '<', want primary"):
+		return "; if this is a web page, use the URL of the raw file"
 	case strings.HasPrefix(message, "load statement must import"):
 		return `; name what you use, as in load("file.star", "name")`
 	case strings.HasPrefix(message, "unexpected input character") && strings.ContainsAny(message, "“”‘’"):

@@ -163,6 +163,14 @@ func makeSecret(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple
 	return nil, fmt.Errorf("got %s; give a string", given[0].Type())
 }
 
+// asSecretAs returns text that replaces a default, as a secret if the default is one.
+func asSecretAs(fallback starlark.Value, text string) starlark.Value {
+	if s, ok := fallback.(*sealed); ok && s.Secret {
+		return &sealed{stack.Parameter{Text: stack.Literal(text), Secret: true}}
+	}
+	return starlark.String(text)
+}
+
 func keepPrevious(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	if len(args)+len(kwargs) > 0 {
 		return nil, errors.New("it takes no arguments; with no deployed value, the template's default applies")

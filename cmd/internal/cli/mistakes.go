@@ -21,23 +21,22 @@ func (l *commandLine) explain(err error) error {
 	switch {
 	case l.node == nil && extra:
 		return unknownCommand(l.root, strings.Trim(word, `"`))
-	case l.node == nil:
-		return err
 	case extra:
 		return fmt.Errorf("too many arguments; the form is `%s`", synopsis(l.node))
 	}
-	for _, flag := range flagsOf(l.node) {
+	node := cmp.Or(l.node, l.root)
+	for _, flag := range flagsOf(node) {
 		switch {
-		case !strings.HasPrefix(said, "--"+flag.Name+": expected") || flag.IsBool():
+		case !strings.HasPrefix(said, "--"+flag.Name+": expected") && !strings.HasPrefix(said, "--"+flag.Name+": missing") || flag.IsBool():
 		case flag.PlaceHolder == "N":
 			return fmt.Errorf("--%[1]s needs a whole number, as in --%[1]s 4", flag.Name)
 		case flag.Name == "format":
-			return fmt.Errorf("--format needs one of %s", strings.Join(formatsOf(l.node), ", "))
+			return fmt.Errorf("--format needs one of %s", strings.Join(formatsOf(node), ", "))
 		default:
 			return fmt.Errorf("--%[1]s needs a value, as in --%[1]s %[2]s", flag.Name, flag.PlaceHolder)
 		}
 	}
-	return fmt.Errorf("%w; see `kloi %s --help`", err, l.node.Name)
+	return fmt.Errorf("%w; %s", err, l.seeHelp())
 }
 
 func unknownCommand(root *kong.Node, word string) error {
@@ -94,7 +93,7 @@ func (l *commandLine) unknownFlag(typed string) error {
 		near = own[i]
 	}
 
-	next := fmt.Sprintf("see `%s --help`", strings.TrimSpace("kloi "+l.commandName()))
+	next := l.seeHelp()
 	switch advice := adviceOnFlag(name, own); {
 	case l.node == nil && len(elsewhere) > 0:
 		return fmt.Errorf("put %s after the command, as in `kloi %s %s`", typed, elsewhere[0], typed)
@@ -164,9 +163,9 @@ func findFlag(flags []*kong.Flag, typed string) *kong.Flag {
 	return nil
 }
 
-func (l *commandLine) commandName() string {
+func (l *commandLine) seeHelp() string {
 	if l.node == nil {
-		return ""
+		return "see `kloi --help`"
 	}
-	return l.node.Name
+	return "see `kloi " + l.node.Name + " --help`"
 }

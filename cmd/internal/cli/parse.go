@@ -135,6 +135,9 @@ func checkValue(value *kong.Value) error {
 		if value.Flag != nil && strings.Contains(value.Flag.PlaceHolder, "=") && strings.Index(text, "=") < 1 {
 			return fmt.Errorf("write %s as %s %s", name, name, value.Flag.PlaceHolder)
 		}
+		if key, _, isPair := strings.Cut(text, "="); isPair && value.Flag == nil && value.Name != "dir" {
+			return fmt.Errorf("%s=... has no flag before it; each pair needs its own --param, --value or --var", key)
+		}
 	}
 	return nil
 }
