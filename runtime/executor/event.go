@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"github.com/kloi/kloi/graph/stack"
 	"github.com/kloi/kloi/planner"
 	"github.com/kloi/kloi/providers"
 )
@@ -44,6 +45,13 @@ type Progress struct {
 	providers.Event
 }
 
+// Hook says that the hooks of one moment have begun or, if not Running, ended.
+type Hook struct {
+	ID      string
+	When    stack.Moment
+	Running bool
+}
+
 // Line is a line from a hook or from a custom resource's log.
 type Line struct {
 	ID string
@@ -60,5 +68,6 @@ func (Waiting) event()   {}
 func (Started) event()   {}
 func (Uploading) event() {}
 func (Progress) event()  {}
+func (Hook) event()      {}
 func (Line) event()      {}
 func (Finished) event()  {}

@@ -37,6 +37,8 @@ func (j *job) runHooks(ctx context.Context, now *planner.Stack, moment stack.Mom
 		return nil
 	}
 	j.begin(now)
+	j.emit(Hook{now.ID, moment, true})
+	defer j.emit(Hook{now.ID, moment, false})
 	j.read = time.Time{} // however quick it is, a hook may change the stack
 	for _, hook := range now.Hooks {
 		if hook.When != moment {

@@ -92,8 +92,12 @@ func (b *board) record(event executor.Event) bool {
 	case executor.Uploading:
 		b.job(e.ID).aside = uploadWords(e)
 		return e.Sent == e.Size && !e.Packing
-	case executor.Line:
-		b.job(e.ID).aside = e.Source
+	case executor.Hook:
+		j := b.job(e.ID)
+		if j.aside = ""; e.Running {
+			j.aside = "running " + string(e.When)
+		}
+		return e.Running
 	case executor.Progress:
 		return b.progress(b.job(e.ID), e.Event)
 	case executor.Finished:

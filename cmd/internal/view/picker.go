@@ -70,7 +70,7 @@ func newPicker(title string, stacks []project.Status, width int) *picker {
 		options = append(options, huh.NewOption(label, s.ID))
 	}
 	m := &picker{stacks: len(stacks)}
-	m.list = huh.NewMultiSelect[string]().Title(clean(title)).Value(&m.chosen)
+	m.list = huh.NewMultiSelect[string]().Title(clean(title) + " ").Value(&m.chosen)
 	theme := pickerTheme()
 	m.list.WithTheme(huh.ThemeFunc(func(bool) *huh.Styles { return theme }))
 	m.list.WithKeyMap(huh.NewDefaultKeyMap())

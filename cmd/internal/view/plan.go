@@ -168,8 +168,16 @@ func (pv *planView) drawRest(p *page) {
 			drawWarnings(p, s)
 		}
 	}
+	var notes groups
 	for _, note := range pv.Unselected {
-		p.prose(0, caution.of("Not selected:"), note.ID+" "+note.Text)
+		notes.add(note.Text, note.ID)
+	}
+	for _, text := range notes.keys {
+		subject := some(notes.names[text], named)
+		if len(notes.names[text]) > 1 {
+			subject = "each of " + subject
+		}
+		p.prose(0, caution.of("Not selected:"), subject+" "+text)
 	}
 }
 

@@ -106,7 +106,7 @@ func (pr *Progress) remind() {
 func (pr *Progress) drawLasting(p *page, event executor.Event) {
 	mark := faint.of("│")
 	switch e := event.(type) {
-	case executor.Started, executor.Uploading:
+	case executor.Started, executor.Uploading, executor.Hook:
 		return
 	case executor.Progress:
 		if !e.Status.Failed() || e.OfStack || strings.HasSuffix(strings.TrimRight(e.Reason, "."), " cancelled") {
@@ -141,6 +141,8 @@ func describe(event executor.Event) (id string, lead span, text string) {
 		return e.ID, active.of(stackLook(e.Action).verb), text
 	case executor.Uploading:
 		return e.ID, plain.of("uploaded"), e.Source + " (" + humanize.Bytes(uint64(e.Size)) + ")"
+	case executor.Hook:
+		return e.ID, active.of("running"), string(e.When)
 	case executor.Line:
 		return e.ID, faint.of(e.Source + ":"), e.Text
 	case executor.Progress:

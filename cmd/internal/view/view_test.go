@@ -225,7 +225,9 @@ func TestALiveRowSaysOnlyWhatIsKnown(t *testing.T) {
 		{executor.Started{ID: "db", Action: planner.Create, Resources: 2}, "?/2  5.0s creating, no events read yet"},
 		{executor.Uploading{ID: "db", Source: "fn", Sent: 2, Size: 5, Packing: true}, "packing 40% of fn"},
 		{executor.Uploading{ID: "db", Source: "fn", Sent: 1, Size: 5}, "uploading 20% of fn"},
-		{executor.Progress{ID: "db", Event: providers.Event{Resource: "Disk", Status: providers.CreateInProgress}}, "0/2   20s creating Disk"},
+		{executor.Hook{ID: "db", When: "before_apply", Running: true}, "running before_apply"},
+		{executor.Hook{ID: "db", When: "before_apply"}, "creating, no events read yet"},
+		{executor.Progress{ID: "db", Event: providers.Event{Resource: "Disk", Status: providers.CreateInProgress}}, "0/2   30s creating Disk"},
 	} {
 		b.record(step.event)
 		now = now.Add(5 * time.Second)
