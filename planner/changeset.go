@@ -33,7 +33,8 @@ func (d *draft) reconcile(verdict []Resource) []Resource {
 	for _, resource := range d.plan.Resources {
 		planned[resource.ID] = resource
 	}
-	whole := d.deployed.broken == nil && d.live.Status.Healthy() && !d.unread && !d.diff.Masked && !d.expandsAnew() && !d.evaluated.HidesSSMNames()
+	whole := d.deployed.broken == nil && d.live.Status.Healthy() && !d.unread && !d.diff.Masked &&
+		!d.expandsAnew() && !d.p.hidesSSMNames(d.evaluated, d.children)
 	for i, theirs := range verdict {
 		ours, written := planned[theirs.ID], resourceAt(d.evaluated, theirs.ID)
 		switch {

@@ -33,8 +33,10 @@ func (p *Planner) evaluateWhole(t *template.Template, inputs template.Inputs, re
 	texts := map[string]string{}
 	for {
 		evaluated, err := t.Evaluate(inputs)
-		if err != nil || len(unread) == 0 {
-			return evaluated, texts, err
+		if err != nil {
+			return nil, texts, err
+		} else if len(unread) == 0 {
+			return p.nameSSMReads(evaluated, texts), texts, nil
 		}
 		_ = forEach(unread, func(c *child) error { // an error leaves that child opaque
 			var text string
@@ -143,37 +145,6 @@ func (d *draft) childHasMoved(ctx context.Context, path, text string) bool {
 		text, known := passedTo(resource, parameter).Text()
 		return known && !parameter.NoEcho && !strings.Contains(text, "{{resolve:") && !readsBackAs(text, live.Parameters[parameter.Name])
 	})
-}
-
-// passedTo returns what a nested stack's parameter is given.
-func passedTo(nested *template.Resource, parameter template.Parameter) template.Value {
-	passed := nested.Properties.Get("Parameters").Get(parameter.Name)
-	if passed.Absent() && parameter.Default != nil {
-		return template.String(*parameter.Default)
-	}
-	return passed
-}
-
-// childSecrets returns the lookups that end in a nested stack's NoEcho parameters.
-func (d *draft) childSecrets() map[template.Symbol]bool {
-	secrets := map[template.Symbol]bool{}
-	for path, text := range d.children {
-		resource := resourceAt(d.evaluated, path)
-		child, err := d.p.parse(text)
-		if resource == nil || err != nil {
-			continue
-		}
-		for _, parameter := range filter(child.Parameters, func(p template.Parameter) bool { return p.NoEcho }) {
-			passed := passedTo(resource, parameter)
-			if key, known := passed.Text(); known && parameter.FromSSM() {
-				secrets[template.Symbol{Kind: template.SSMSymbol, Name: key}] = true
-			}
-			for _, symbol := range passed.Symbols() {
-				secrets[symbol] = symbol.Kind == template.SSMSymbol
-			}
-		}
-	}
-	return secrets
 }
 
 func lineEndsAside(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

@@ -30,8 +30,8 @@ type deployed struct {
 	given, values map[string]template.Value
 	// exports holds those of its nested stacks too.
 	exports map[string]exported
-	// imported holds the names that it certainly imports.
-	imported map[string]bool
+	// linked holds the exports and stacks that it certainly reads.
+	linked map[supply]bool
 	// own is what one part of it makes for another.
 	own map[template.Symbol]template.Value
 
@@ -72,11 +72,11 @@ func (p *Planner) deployedOf(ctx context.Context, n *node, live *liveStack) (*de
 			d.readParameters(live)
 			d.evaluated, d.broken = p.evaluateDeployed(ctx, n, live, d, d.values, d.from.Conditions)
 		}
-		d.exports, d.own, d.imported = p.exportsOf(ctx, n, live, d.evaluated), ownSupplies(d.evaluated), map[string]bool{}
+		d.exports, d.own, d.linked = p.exportsOf(ctx, n, live, d.evaluated), ownSupplies(d.evaluated), map[supply]bool{}
 		if d.evaluated != nil {
 			for _, link := range d.evaluated.Links {
-				if name, known := link.Name.Text(); known && link.Kind == template.ImportSymbol && !link.Maybe {
-					d.imported[name] = true
+				if wanted, known := n.wants(link); known && !link.Maybe {
+					d.linked[wanted] = true
 				}
 			}
 		}
@@ -129,8 +129,8 @@ func (p *Planner) evaluateDeployed(ctx context.Context, n *node, live *liveStack
 	return evaluated, err
 }
 
-// imports reports whether a stack, which may be nil, certainly imports an export.
-func (d *deployed) imports(name string) bool { return d != nil && d.imported[name] }
+// uses reports whether a stack, which may be nil, certainly reads an export or a stack.
+func (d *deployed) uses(wanted supply) bool { return d != nil && d.linked[wanted] }
 
 // snapshot returns what is known of the deployment, for the state file.
 func (d *deployed) snapshot() *state.Deployment {

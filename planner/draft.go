@@ -172,7 +172,7 @@ func (d *draft) decide(ctx context.Context) {
 		plan.Action, plan.Reasons = Submit, []string{"--resubmit was given"}
 		d.opaque = len(d.template.Macros()) > 0
 	}
-	if plan.Action == Update && d.evaluated.HidesSSMNames() {
+	if plan.Action == Update && d.p.hidesSSMNames(d.evaluated, d.children) {
 		d.doubt("the update reads again an SSM parameter whose name is secret or not known yet")
 	}
 	if plan.Action == Update && len(plan.Reasons) == 0 && d.expandsAnew() {

@@ -151,18 +151,15 @@ func (p *Planner) inferEdges(nodes []*node) *inference {
 }
 
 func (found *inference) follow(n *node, link template.Link) {
-	wanted := supply{kind: exportSupply, place: n.place()}
+	wanted, known := n.wants(link)
 	describe := func(name string) string {
-		return fmt.Sprintf("it imports %s (%s line %d)", name, n.draft.Load().name, link.Line)
-	}
-	if link.Kind == template.StackOutputSymbol {
-		wanted = supply{kind: stackSupply, place: n.placeOf(link.Role, link.Region)}
-		describe = func(string) string {
-			return fmt.Sprintf("it reads output %s with Fn::GetStackOutput (%s line %d)", link.Output, n.draft.Load().name, link.Line)
+		does := "imports " + name
+		if wanted.kind == stackSupply {
+			does = "reads output " + link.Output + " with Fn::GetStackOutput"
 		}
+		return fmt.Sprintf("it %s (%s line %d)", does, n.draft.Load().name, link.Line)
 	}
-	var known bool
-	if wanted.name, known = link.Name.Text(); !known {
+	if !known {
 		var candidates []string
 		for s := range found.suppliers {
 			if s.kind == wanted.kind && s.place == wanted.place && s.name != "" && link.Name.CouldBe(s.name) {
@@ -183,10 +180,10 @@ func (found *inference) follow(n *node, link template.Link) {
 		}
 	}
 	force := binding
-	if deployed := n.draft.Load().deployed; link.Maybe {
+	if link.Maybe {
 		force = guess
-	} else if wanted.kind == exportSupply && deployed.imports(wanted.name) {
-		force = yielding // stacks can grow to import from one another, and must not be locked out for it
+	} else if n.draft.Load().deployed.uses(wanted) {
+		force = yielding // stacks can grow to read from one another, and must not be locked out for it
 	}
 	found.connect(n, wanted, force, describe(wanted.name))
 }

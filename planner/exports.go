@@ -20,11 +20,13 @@ type handover struct {
 	// what is that thing, and steps the way out if no order will do. Both are
 	// empty where it is an orphan.
 	what, steps string
+	// possible says that there may turn out to be nothing to hand over.
+	possible bool
 }
 
-func exportHandover(from, to *node, reason, name string) handover {
+func exportHandover(from, to *node, reason, name string, certain bool) handover {
 	return handover{edge{From: from.id, To: to.id, Reason: reason}, "the export " + name,
-		"apply once with that export left as it is, then change it and apply again"}
+		"apply once with that export left as it is, then change it and apply again", !certain}
 }
 
 // checkImports blocks a stack that imports what nothing will export.
@@ -96,15 +98,22 @@ func (n *node) releases(export string) bool {
 	return d.err == nil && d.offers[supply{exportSupply, n.place(), export}] == nil && !d.mayExport(export) && !d.hidesOutputs()
 }
 
-// drops reports whether this run ends the stack's use of an export.
-func (n *node) drops(export string) bool {
+// keeps reports whether the stack's use of an export may outlast this run, and
+// whether it certainly does.
+func (n *node) keeps(export string) (may, certainly bool) {
 	d := n.draft.Load()
-	if !n.selected || d == nil {
-		return n.selected
+	switch {
+	case n.selected && d == nil: // it is to be deleted
+		return false, false
+	case !n.selected || d.err != nil || !d.plan.Work.Send:
+		return true, true
 	}
-	return d.err == nil && d.plan.Work.Send && !hasOpaqueChild(d.evaluated) && !slices.ContainsFunc(d.evaluated.Links, func(link template.Link) bool {
-		return link.Kind == template.ImportSymbol && link.Name.CouldBe(export)
-	})
+	for _, link := range d.evaluated.Links {
+		if link.Kind == template.ImportSymbol && link.Name.CouldBe(export) {
+			may, certainly = true, certainly || link.Name.Known() && !link.Maybe
+		}
+	}
+	return may || hasOpaqueChild(d.evaluated), certainly
 }
 
 // checkExports foresees AWS's refusal to move an export that is in use, or to
@@ -150,10 +159,11 @@ func (d *draft) checkExports(ctx context.Context) []handover {
 		if root == d.n.key.Name {
 			continue
 		}
+		certain := !d.offers[supply{exportSupply, d.n.place(), name}].maybe
 		if owner := d.n.region.node(root); owner != nil && owner.releases(name) {
-			order = append(order, exportHandover(d.n, owner, "it takes over the export "+name, name))
+			order = append(order, exportHandover(d.n, owner, "it takes over the export "+name, name, certain))
 		} else {
-			d.plan.foresee(!d.offers[supply{exportSupply, d.n.place(), name}].maybe, "the export name %s is taken by the stack %s; choose another name, or remove that export first", name, holder)
+			d.plan.foresee(certain, "the export name %s is taken by the stack %s; choose another name, or remove that export first", name, holder)
 		}
 	}
 	return order
@@ -171,22 +181,31 @@ func (d *draft) checkMove(name, from string, made *offer) {
 
 // checkInUse blocks a change to an export that other stacks go on importing.
 func (p *Planner) checkInUse(ctx context.Context, n *node, plan *Stack, export, verb string, certain bool) []handover {
-	importers, err := p.importers(ctx, n.region, export)
+	importers, err := p.importers(ctx, n, export)
 	if err != nil && !errors.Is(err, errOffline) {
 		plan.warn("the stacks outside the config that import %s could not be listed: %v", export, err)
 	}
 	var order []handover
-	var staying []string
+	var staying, unsure []string
 	for _, name := range importers {
-		switch importer := n.region.node(name); {
-		case importer == nil:
+		importer := n.region.node(name)
+		if importer == nil {
 			staying = append(staying, p.nameUnread(n.region, name))
-		case importer == n && n.drops(export):
-		case importer.drops(export):
-			order = append(order, exportHandover(n, importer, "it must first stop importing "+export, export))
-		default:
-			staying = append(staying, importer.id)
+			continue
 		}
+		may, certainly := importer.keeps(export)
+		if certainly {
+			staying = append(staying, importer.id)
+			continue
+		} else if may {
+			unsure = append(unsure, importer.id)
+		}
+		if importer != n && (certain || !may) {
+			order = append(order, exportHandover(n, importer, "it must first stop importing "+export, export, certain))
+		}
+	}
+	if len(staying) == 0 {
+		staying, certain = unsure, false
 	}
 	if len(staying) > 0 {
 		imports := "import"
@@ -207,53 +226,6 @@ func (p *Planner) nameUnread(in *region, name string) string {
 		}
 	}
 	return name + notInConfig
-}
-
-// importers returns the names of the top-level stacks that import an export.
-// After an error it still returns those that the deployed templates show.
-func (p *Planner) importers(ctx context.Context, in *region, export string) ([]string, error) {
-	known := in.knownImports(func() imports { return p.readImports(ctx, in) })
-	names := slices.Clone(known.importers[export])
-	var err error
-	if !known.complete {
-		var listed []string
-		if listed, err = in.reader.Importers(ctx, export); err == nil {
-			names = nil
-		}
-		for _, name := range listed {
-			names = append(names, in.root(ctx, name))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), err
-}
-
-// imports is who imports what in a region, going by the deployed templates.
-type imports struct {
-	importers map[string][]string
-	// complete says that no other stack imports anything, which spares a call an export.
-	complete bool
-}
-
-func (p *Planner) readImports(ctx context.Context, in *region) imports {
-	known := imports{map[string][]string{}, in.allClaimed()}
-	for _, n := range in.claimed() {
-		live := n.live.Load()
-		if live.hollow() {
-			continue
-		}
-		if n.def != nil && n.def.External {
-			known.complete = false
-			continue
-		}
-		d, err := p.deployedOf(ctx, n, live)
-		if known.complete = known.complete && err == nil && d.transparent(); err == nil {
-			for name := range importsOf(d.evaluated) {
-				known.importers[name] = append(known.importers[name], n.key.Name)
-			}
-		}
-	}
-	return known
 }
 
 // checkTwinExports blocks stacks of one run that would export the same name.

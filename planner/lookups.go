@@ -73,16 +73,20 @@ func (d *draft) upcomingOffer(wanted supply) *offer {
 		return nil
 	}
 	if offer != nil && !d.p.edges.Has(d.n.id, producer.id) {
-		d.warn("%s changes %s after this stack is applied, since each needs the other; apply again afterwards", producer.id, wanted.name)
+		d.warnLate(producer, wanted.name)
 		return nil
 	}
 	return offer
 }
 
+func (d *draft) warnLate(producer *node, what string) {
+	d.warn("%s changes %s after this stack is applied, since each needs the other; apply again afterwards", producer.id, what)
+}
+
 // holdsStill reports whether an export that only may change is one that the stack
 // imports already. AWS lets no such export move, so if the run goes on, it has not.
 func (d *draft) holdsStill(wanted supply, made *offer) bool {
-	return made != nil && !made.certain && wanted.kind == exportSupply && d.deployed.imports(wanted.name)
+	return made != nil && !made.certain && wanted.kind == exportSupply && d.deployed.uses(wanted)
 }
 
 // news returns what this run changes one of a stack's supplies to, or nil. The
@@ -182,7 +186,11 @@ func pinned(name string) bool {
 func (d *draft) stackOutput(ctx context.Context, symbol template.Symbol) template.Value {
 	unknown := pending(symbol.Name + "." + symbol.Attribute)
 	at := d.n.placeOf(symbol.Role, symbol.Region)
-	if producer := d.n.sources[supply{stackSupply, at, symbol.Name}]; producer != nil {
+	if producer := d.n.sources[supply{stackSupply, at, symbol.Name}]; producer != nil && !d.p.edges.Has(d.n.id, producer.id) {
+		if coming := producer.upcoming(); coming != nil && coming.outputs[symbol.Attribute] != nil && !coming.outputs[symbol.Attribute].same {
+			d.warnLate(producer, "output "+symbol.Attribute)
+		}
+	} else if producer != nil {
 		value, err := d.outputOf(ctx, producer, symbol.Attribute)
 		if errors.Is(err, ErrDamaged) {
 			d.cannotRead("%v", err) // AWS itself passes the true text on

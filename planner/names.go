@@ -172,7 +172,7 @@ func (b bearer) takeFrom(old bearer, s *Stack, fate Resource) []handover {
 			b.path, b.shown, old.address())
 	case certain:
 		return []handover{{edge{From: b.n.id, To: old.n.id, Reason: "it takes over the name " + b.shown}, "the name " + b.shown,
-			"apply once with that resource in neither stack, then add it"}}
+			"apply once with that resource in neither stack, then add it", false}}
 	default:
 		s.foresee(false, "%s would be named %s, which %s may still be", b.path, b.shown, old.address())
 	}

@@ -11,8 +11,6 @@ import (
 	"github.com/kloi/kloi/providers/template"
 )
 
-const ssmParameterType = "AWS::SSM::Parameter"
-
 // supply is a name by which one stack can use another.
 type supply struct {
 	kind supplyKind
@@ -49,6 +47,15 @@ func (n *node) place() place { return place{n.key.Account, n.key.Region} }
 // placeOf returns where an Fn::GetStackOutput looks.
 func (n *node) placeOf(role, region string) place {
 	return place{cmp.Or(accountOfRole(role), n.key.Account), cmp.Or(region, n.key.Region)}
+}
+
+// wants returns what a link names, and whether that name is known.
+func (n *node) wants(link template.Link) (supply, bool) {
+	name, known := link.Name.Text()
+	if link.Kind == template.StackOutputSymbol {
+		return supply{stackSupply, n.placeOf(link.Role, link.Region), name}, known
+	}
+	return supply{exportSupply, n.place(), name}, known
 }
 
 // makeOffers works out the stack's outputs, exports and SSM parameters.
@@ -149,13 +156,25 @@ func (d *draft) weighOutput(ctx context.Context, output template.Output, change 
 	made.certain = cause.Certain
 	if text, known := made.value.Text(); known && d.deployed != nil {
 		was, exists := d.live.Outputs[change.Name]
+		if name, exported := d.nestedExport(ctx, change); exported {
+			export, found, _ := d.n.region.export(ctx, name)
+			was.Value, exists = export.Value, found
+		}
 		made.same = exists && was.Value == text && !made.value.Secret() && !strings.Contains(text, "?")
 		made.certain = template.Mask(text) != was.Value && (change.Before == nil || !change.Before.Value.Secret())
-		if before := change.Before; !exists && before != nil { // an output of a nested stack
+		if before := change.Before; !exists && before != nil { // a nested stack's, which cannot be read
 			made.certain = before.Value.Known() && !before.Value.Equal(made.value)
 		}
 	}
 	return made
+}
+
+// nestedExport returns the name under which a nested stack's output is deployed.
+func (d *draft) nestedExport(ctx context.Context, change template.OutputChange) (string, bool) {
+	if change.Before == nil || !strings.Contains(change.Name, ".") {
+		return "", false
+	}
+	return d.p.withPhysicalIDs(ctx, d.n, d.live, change.Before.Export).Text()
 }
 
 // compute fills in what the deployed stack already knows of a value.
@@ -208,7 +227,11 @@ func (d *draft) showOutput(ctx context.Context, change template.OutputChange, ma
 	var before, after template.Output
 	if change.Before != nil {
 		before = *change.Before
-		if known, err := d.p.liveOutput(ctx, d.n, d.live, change.Name); err == nil {
+		if name, exported := d.nestedExport(ctx, change); exported {
+			if known, readable := d.liveExport(ctx, name); readable {
+				before.Value = known
+			}
+		} else if known, err := d.p.liveOutput(ctx, d.n, d.live, change.Name); err == nil {
 			before.Value = known
 		}
 	}

@@ -32,7 +32,7 @@ func (p *Planner) orderOfWork(stacks map[string]*Stack, handovers []handover) *g
 			stacks[h.From].block("%s uses it until that stack is applied, yet that cannot happen before this one is gone; "+
 				"take two steps: move %s off it without --prune, then prune it", h.To, h.To)
 		case cyclic:
-			stacks[h.From].block("%s must let go of %s before this stack is applied, yet needs something new from it first; take two steps: %s",
+			stacks[h.From].foresee(!h.possible, "%s must let go of %s before this stack is applied, yet needs something new from it first; take two steps: %s",
 				h.To, h.what, h.steps)
 		default:
 			firm = append(firm, h.edge)

@@ -203,18 +203,6 @@ func (r *region) claimed() []*node {
 	return slices.Collect(maps.Values(r.nodes))
 }
 
-// allClaimed reports whether every live stack is a node or nested in one.
-func (r *region) allClaimed() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for name, live := range r.stacks {
-		if r.nodes[name] == nil && live.ParentID == "" {
-			return false
-		}
-	}
-	return r.complete
-}
-
 // root returns the name of the stack that the named one is nested in, or its own.
 func (r *region) root(ctx context.Context, name string) string {
 	for r.node(name) == nil {
