@@ -39,13 +39,12 @@ func (im image) tables() map[string]table {
 }
 
 // add encodes a record into the image.
-func (im image) add(record stored) error {
-	record.Record = swapTemplates(record.Record, func(text string) string {
+func (im image) add(record Record) error {
+	data, err := json.Marshal(swapTemplates(record, func(text string) string {
 		hash := shortHash(text)
 		im.templates[hash] = text
 		return hash
-	})
-	data, err := json.Marshal(record)
+	}))
 	if err != nil {
 		return fmt.Errorf("cannot encode the record of %s: %w", record.Key, err)
 	}
@@ -132,7 +131,7 @@ func keepOurs(ours, _ string) string { return ours }
 // lock after that run, so their record stands unless the service's own clock
 // shows ours to be later, as it can when local state is first shared.
 func newest(ours, theirs string) string {
-	var our, their stored
+	var our, their Record
 	if json.Unmarshal([]byte(ours), &our) != nil || json.Unmarshal([]byte(theirs), &their) != nil {
 		return theirs
 	}

@@ -14,7 +14,6 @@ import (
 // Lock is the right to change the state. It is safe for concurrent use.
 type Lock struct {
 	holder  Holder
-	folder  string
 	guard   *guard
 	file    file
 	records map[Key]Record
@@ -48,7 +47,7 @@ func (s *Store) Lock(ctx context.Context, command string, timeout time.Duration)
 	if err != nil {
 		return nil, err
 	}
-	l := &Lock{writing: newTurn(), holder: thisRun(command), folder: s.folder, guard: guard, file: s.localFile()}
+	l := &Lock{writing: newTurn(), holder: thisRun(command), guard: guard, file: s.localFile()}
 	if err := guard.writeNote(&l.holder); err != nil {
 		return nil, errors.Join(err, guard.free(nil))
 	}
@@ -100,7 +99,7 @@ func (l *Lock) Records() map[Key]Record { return maps.Clone(l.records) }
 func (l *Lock) Put(records ...Record) error {
 	changes := newImage()
 	for _, record := range records {
-		if err := changes.add(stored{record, l.folder}); err != nil {
+		if err := changes.add(record); err != nil {
 			return err
 		}
 		for name, was := range l.records[record.Key].Stack.Parameters {

@@ -4,20 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 )
-
-// stored is a record as a file holds it.
-type stored struct {
-	Record
-	// Folder is a hash of the folder that it was written from.
-	Folder string `json:"folder,omitempty"`
-}
 
 // addressName is the file, beside a copy of shared state, that holds its URL.
 const addressName = "address"
@@ -45,14 +36,11 @@ func (s *Store) loadLocal() (image, error) {
 // Neighbours returns, by stack id, the state files of the folder's other configs
 // that remember a stack.
 func (s *Store) Neighbours() (map[string]string, error) {
-	dir, remembered := os.DirFS(s.options.Dir), map[string]string{}
-	local, _ := fs.Glob(dir, "*@*"+fileExtension) // the patterns are well formed
-	copies, _ := fs.Glob(dir, copyDirPrefix+"*/*@*"+fileExtension)
-	for _, name := range slices.Concat(local, copies) {
-		if strings.HasPrefix(path.Base(name), configPrefix(s.options.Config)) {
+	remembered := map[string]string{}
+	for _, other := range s.filesOf("*@*") {
+		if strings.HasPrefix(filepath.Base(other.path), configPrefix(s.options.Config)) {
 			continue
 		}
-		other := fileAt(filepath.Join(s.options.Dir, name))
 		records, err := other.records()
 		if err != nil {
 			return nil, err
@@ -65,9 +53,9 @@ func (s *Store) Neighbours() (map[string]string, error) {
 }
 
 // checkOwner refuses shared state that looks like another config's, whose stacks
-// would pass for orphans. It is ours if it has one of our stacks or, as after a
-// rename of them all, if this folder wrote one of its records.
-func (s *Store) checkOwner(shared image) error {
+// would pass for orphans. It is ours if it has one of the config's stacks or, as
+// after a rename of them all, one that this folder already held.
+func (s *Store) checkOwner(shared, mine image) error {
 	if len(s.options.Stacks) == 0 {
 		return nil
 	}
@@ -76,12 +64,12 @@ func (s *Store) checkOwner(shared image) error {
 		ours[key] = true
 	}
 	var strangers []string
-	for _, data := range shared.records {
-		var record stored
+	for name, data := range shared.records {
+		var record Record
 		if json.Unmarshal([]byte(data), &record) != nil {
 			return nil // decoding reports it
 		}
-		if key := record.Key; ours[key] || ours[Key{Region: key.Region, Name: key.Name}] || record.Folder == s.folder {
+		if key := record.Key; ours[key] || ours[Key{Region: key.Region, Name: key.Name}] || mine.records[name] != "" {
 			return nil
 		}
 		if !record.Gone() {

@@ -67,7 +67,7 @@ func (l *Lock) openShared(ctx context.Context, s *Store, deadline time.Time) err
 // open brings the copy up to date, and shares what only this machine held.
 func (sh *share) open(ctx context.Context, mine image) (map[Key]Record, error) {
 	shared, version, err := sh.store.download(ctx)
-	if err = cmp.Or(err, sh.store.checkOwner(shared)); err != nil {
+	if err = cmp.Or(err, sh.store.checkOwner(shared, mine)); err != nil {
 		return nil, err
 	}
 	shared.overlay(mine, newest)

@@ -33,8 +33,7 @@ func TestUploadsFollowTheLeaseAndNotEachRecord(t *testing.T) {
 		interrupted, cancel := context.WithCancel(t.Context())
 		cancel()
 		check(held.Release(interrupted))
-		apply(mate)
-		apply(shared(dir, b), record("b", "1"))
+		apply(mate, record("b", "1"))
 		if b.uploads() != 2 {
 			t.Errorf("%d uploads, want 2", b.uploads())
 		}

@@ -9,7 +9,6 @@ package state
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -52,8 +51,6 @@ type Store struct {
 	options Options
 	// name is the name of its files and objects, less the extension.
 	name string
-	// folder tells the records that were written from Dir.
-	folder string
 }
 
 // New checks the options. It reads and writes nothing.
@@ -65,8 +62,7 @@ func New(options Options) (*Store, error) {
 		return nil, fmt.Errorf("%q cannot name a workspace: use up to %d letters, digits, dots, hyphens and underscores, starting with a letter or digit",
 			options.Workspace, maxName)
 	}
-	dir, err := filepath.Abs(options.Dir)
-	return &Store{options: options, name: configPrefix(options.Config) + escapeCase(options.Workspace), folder: shortHash(dir)}, err
+	return &Store{options: options, name: configPrefix(options.Config) + escapeCase(options.Workspace)}, nil
 }
 
 // Read returns every record. It takes no lock and leaves nothing behind. Shared
@@ -85,7 +81,7 @@ func (s *Store) Read(ctx context.Context) (map[Key]Record, error) {
 		return nil, err
 	}
 	shared, _, err := s.download(ctx)
-	if err = cmp.Or(err, s.checkOwner(shared)); err != nil {
+	if err = cmp.Or(err, s.checkOwner(shared, mine)); err != nil {
 		return nil, err
 	}
 	shared.overlay(mine, newest)
@@ -132,7 +128,12 @@ func (s *Store) Holders(ctx context.Context) (map[Key][]Holding, error) {
 			if err != nil {
 				return err
 			}
-			records, err := other.Read(ctx)
+			var records map[Key]Record
+			if options.Remote != nil {
+				records, err = other.Read(ctx)
+			} else { // it may share its state although this one does not
+				records, err = other.ReadCached()
+			}
 			if err != nil {
 				return fmt.Errorf("workspace %s: %w", workspace, err)
 			}
@@ -154,25 +155,17 @@ func (s *Store) Holders(ctx context.Context) (map[Key][]Holding, error) {
 
 func (s *Store) otherWorkspaces(ctx context.Context) ([]string, error) {
 	prefix := configPrefix(s.options.Config)
-	dirs := []string{s.options.Dir}
 	var names []string
+	for _, held := range s.filesOf(prefix + "*") {
+		names = append(names, filepath.Base(held.path))
+	}
 	if remote := s.options.Remote; remote != nil {
-		dirs = append(dirs, filepath.Dir(s.copyFile().path))
 		keys, err := remote.Store.List(ctx, remote.key(prefix))
 		if err != nil {
 			return nil, fmt.Errorf("cannot list the workspaces in %s: %w", remote.URL, err)
 		}
 		for _, key := range keys {
 			names = append(names, strings.TrimSuffix(path.Base(key), packedExtension))
-		}
-	}
-	for _, dir := range dirs {
-		entries, err := os.ReadDir(dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("cannot list the workspaces: %w", err)
-		}
-		for _, entry := range entries {
-			names = append(names, entry.Name())
 		}
 	}
 	var workspaces []string
@@ -196,6 +189,19 @@ func (s *Store) fileIn(dir string) file {
 	return fileAt(filepath.Join(s.options.Dir, dir, s.name+fileExtension))
 }
 
+// filesOf returns the folder's local files and copies whose names fit a glob. A
+// folder that cannot be listed has none; reading the local file reports why.
+func (s *Store) filesOf(name string) []file {
+	var files []file
+	for _, dir := range []string{"", copyDirPrefix + "*/"} {
+		found, _ := fs.Glob(os.DirFS(s.options.Dir), dir+name+fileExtension)
+		for _, path := range found {
+			files = append(files, fileAt(filepath.Join(s.options.Dir, path)))
+		}
+	}
+	return files
+}
+
 // latestFile returns the local file, unless there is none but there are copies of
 // shared state; then it is the one that was written last.
 func (s *Store) latestFile() file {
@@ -203,12 +209,7 @@ func (s *Store) latestFile() file {
 	if latest.exists() {
 		return latest
 	}
-	entries, _ := os.ReadDir(s.options.Dir) // Reading the local file reports what is wrong.
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), copyDirPrefix) {
-			continue
-		}
-		candidate := s.fileIn(entry.Name())
+	for _, candidate := range s.filesOf(s.name) {
 		if info, err := os.Stat(candidate.path); err == nil && info.ModTime().After(at) {
 			latest, at = candidate, info.ModTime()
 		}
