@@ -16,6 +16,8 @@ type scene struct {
 	conditions
 	// runs is how many estates are applied at once, if more than one.
 	runs int
+	// strangers is how many older stacks, of no config, the account has.
+	strangers int
 	// checked says that kloi must read once for each stack before it deletes any:
 	// what data goes with it, or whether a stranger imports from it.
 	checked bool
@@ -41,6 +43,7 @@ func allScenes() []scene {
 		{name: "wide", shape: wide, conditions: usual, compared: true, shared: unchanged,
 			own: []step{(*trial).planWithoutState, (*trial).changeLeaf}},
 		{name: "queues", shape: shape{4, 50, s, 3 * s, true}, conditions: usual, checked: true},
+		{name: "strangers", shape: wide, conditions: usual, strangers: 10},
 		{name: "long", shape: shape{1, 1, 600 * s, 600 * s, false}, conditions: usual, background: true},
 		{name: "rate-2", shape: wide, conditions: conditions{80 * ms, 2, 4}},
 		{name: "rate-50", shape: wide, conditions: quick, own: unchanged},
@@ -70,6 +73,9 @@ func (s scene) describe() string {
 	}
 	if s.withQueues {
 		text += " that all hold data"
+	}
+	if s.strangers > 0 {
+		text += fmt.Sprintf(", beside %d older ones", s.strangers)
 	}
 	if s.runs > 1 {
 		text = fmt.Sprintf("%d runs at once, each of %s", s.runs, text)

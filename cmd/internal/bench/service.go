@@ -116,6 +116,21 @@ func (s *service) call(ctx context.Context, form url.Values) ([]byte, error) {
 	}
 }
 
+// deploy creates stacks that need nothing and take no time, and lets them age.
+func (s *service) deploy(ctx context.Context, stacks estate) error {
+	for _, m := range stacks {
+		body, err := json.Marshal(m.template())
+		if err == nil {
+			_, err = s.call(ctx, url.Values{"Action": {"CreateStack"}, "StackName": {m.name}, "TemplateBody": {string(body)}})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	time.Sleep(time.Duration(min(len(stacks), 2)) * time.Second)
+	return nil
+}
+
 const bucket = "bench"
 
 func (s *service) makeBucket(ctx context.Context) error {

@@ -32,8 +32,9 @@ type trial struct {
 	tool    tool
 	service *service
 	// dirs and estates have one entry for each run that shares the server.
-	dirs    []string
-	estates []estate
+	dirs      []string
+	estates   []estate
+	strangers estate
 	// live is what the server should hold.
 	live estate
 	// broken says that the server does not hold it, so that later figures would mislead.
@@ -132,12 +133,17 @@ func (t *trial) key(work string) key { return key{t.scene.name, work, t.tool.con
 func (t *trial) fail(work string, err error) { t.record(t.key(work), sample{}, err) }
 
 func (t *trial) create(ctx context.Context) {
-	t.live = slices.Concat(t.estates...)
+	t.strangers = shape{layers: 1, width: t.scene.strangers}.grow("stranger", t.Seed)
+	if err := t.service.deploy(ctx, t.strangers); err != nil {
+		t.broken = true
+		t.fail(creating, err)
+	}
+	t.live = slices.Concat(t.strangers, slices.Concat(t.estates...))
 	t.change(ctx, creating, t.floor(), t.tool.apply)
 }
 
 func (t *trial) destroy(ctx context.Context) {
-	t.live = nil
+	t.live = t.strangers
 	t.change(ctx, destroying, t.floor(), t.tool.destroy)
 }
 
