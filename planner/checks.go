@@ -95,7 +95,7 @@ func (d *draft) blockStuck(ctx context.Context, wayOut string, args ...any) {
 	resources, _ := d.live.resourcesOf(ctx, d.n, d.live.ID) // the status is reason enough
 	for _, resource := range resources {
 		if resource.Status.Failed() {
-			stuck = append(stuck, fmt.Sprintf("%s (%s)", resource.ID, d.p.Secrets.Redact(resource.Reason)))
+			stuck = append(stuck, fmt.Sprintf("%s (%s)", resource.ID, resource.Reason))
 		}
 	}
 	at := ""
@@ -121,8 +121,9 @@ func (d *draft) checkResource(change template.ResourceChange) {
 		d.plan.foresee(certain, "AWS %s to update %s: %s; undo that edit, or make a new resource under another logical id",
 			refuses, change.ID, change.Refusal.Why)
 	case replaced && change.FixedName != "":
-		d.plan.foresee(certain, "%s must be replaced, which AWS refuses while it keeps the name %s; change or drop that name in the same edit",
-			change.ID, d.p.Secrets.Redact(change.FixedName))
+		// After an update that stopped part way, the resource may not be as its template says.
+		d.plan.foresee(certain && d.plan.Status.Healthy(), "%s must be replaced, which AWS refuses while it keeps the name %s; change or drop that name in the same edit",
+			change.ID, change.FixedName)
 	case replaced && d.n.def.DisableRollback:
 		d.plan.foresee(false, "AWS replaces no resource, such as %s, while disable_rollback is set", change.ID)
 	case change.Action == template.Add && change.UnknownType && strings.HasPrefix(change.Type, "AWS::") && len(d.template.Macros()) == 0:
@@ -153,7 +154,7 @@ func (d *draft) checkNeeds() error {
 		return other != nil && other.plan.Action != Unchanged
 	})
 	for _, name := range d.missingSSM {
-		d.plan.foresee(!mayAppear, "it reads SSM parameter %s, which does not exist in %s; create it first", d.p.Secrets.Redact(name), d.n.key.Region)
+		d.plan.foresee(!mayAppear, "it reads SSM parameter %s, which does not exist in %s; create it first", name, d.n.key.Region)
 	}
 	return errors.Join(errs...)
 }

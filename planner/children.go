@@ -165,9 +165,3 @@ func walk(root *template.Evaluated, visit func(prefix string, e *template.Evalua
 		descend("", root)
 	}
 }
-
-func hasOpaqueChild(evaluated *template.Evaluated) bool {
-	return slices.ContainsFunc(evaluated.Resources, func(r *template.Resource) bool {
-		return r.Type == applicationType || r.Type == template.NestedStackType && (r.Child == nil || hasOpaqueChild(r.Child))
-	})
-}

@@ -50,3 +50,16 @@ func (p *Planner) HideSecretDrift(ctx context.Context, id string, drifts []provi
 		}
 	}
 }
+
+// redact takes secrets out of the prose of a plan that is to be shown. It can hold
+// AWS's messages, and names that are built from one.
+func (p *Planner) redact(s *Stack) {
+	for _, notes := range [][]string{s.Blockers, s.Reasons, s.Warnings} {
+		for i, note := range notes {
+			notes[i] = p.Secrets.Redact(note)
+		}
+	}
+	for i, hook := range s.Hooks { // those that run come from Again
+		s.Hooks[i].Line = p.Secrets.Redact(hook.Line)
+	}
+}

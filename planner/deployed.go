@@ -14,9 +14,6 @@ import (
 	"github.com/kloi/kloi/state"
 )
 
-// applicationType is SAM's nested stack.
-const applicationType = "AWS::Serverless::Application"
-
 // deployed is the template that a live stack runs.
 type deployed struct {
 	from state.Deployment

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ func (d *draft) checkImports(ctx context.Context) {
 				hint = fmt.Sprintf("; did you mean %q?", closest)
 			}
 			d.plan.foresee(!link.Maybe && !d.p.hidesExports(d.n), "it imports %s (%s line %d), which nothing exports in %s of account %s%s",
-				d.p.Secrets.Redact(name), d.name, link.Line, d.n.key.Region, d.n.key.Account, hint)
+				name, d.name, link.Line, d.n.key.Region, d.n.key.Account, hint)
 		}
 	}
 }
@@ -96,24 +97,6 @@ func (n *node) releases(export string) bool {
 		return n.selected // one that is selected and not drafted is to be deleted
 	}
 	return d.err == nil && d.offers[supply{exportSupply, n.place(), export}] == nil && !d.mayExport(export) && !d.hidesOutputs()
-}
-
-// keeps reports whether the stack's use of an export may outlast this run, and
-// whether it certainly does.
-func (n *node) keeps(export string) (may, certainly bool) {
-	d := n.draft.Load()
-	switch {
-	case n.selected && d == nil: // it is to be deleted
-		return false, false
-	case !n.selected || d.err != nil || !d.plan.Work.Send:
-		return true, true
-	}
-	for _, link := range d.evaluated.Links {
-		if link.Kind == template.ImportSymbol && link.Name.CouldBe(export) {
-			may, certainly = true, certainly || link.Name.Known() && !link.Maybe
-		}
-	}
-	return may || hasOpaqueChild(d.evaluated), certainly
 }
 
 // checkExports foresees AWS's refusal to move an export that is in use, or to
@@ -179,55 +162,6 @@ func (d *draft) checkMove(name, from string, made *offer) {
 		"take two steps: apply once without that export, then with it", name, partName(from), partName(made.nested))
 }
 
-// checkInUse blocks a change to an export that other stacks go on importing.
-func (p *Planner) checkInUse(ctx context.Context, n *node, plan *Stack, export, verb string, certain bool) []handover {
-	importers, err := p.importers(ctx, n, export)
-	if err != nil && !errors.Is(err, errOffline) {
-		plan.warn("the stacks outside the config that import %s could not be listed: %v", export, err)
-	}
-	var order []handover
-	var staying, unsure []string
-	for _, name := range importers {
-		importer := n.region.node(name)
-		if importer == nil {
-			staying = append(staying, p.nameUnread(n.region, name))
-			continue
-		}
-		may, certainly := importer.keeps(export)
-		if certainly {
-			staying = append(staying, importer.id)
-			continue
-		} else if may {
-			unsure = append(unsure, importer.id)
-		}
-		if importer != n && (certain || !may) {
-			order = append(order, exportHandover(n, importer, "it must first stop importing "+export, export, certain))
-		}
-	}
-	if len(staying) == 0 {
-		staying, certain = unsure, false
-	}
-	if len(staying) > 0 {
-		imports := "import"
-		if len(staying) == 1 {
-			imports += "s"
-		}
-		plan.foresee(certain, "export %s %s, and AWS refuses that while %s %s it; drop the import first, or export the new value under another name",
-			export, verb, list(staying), imports)
-	}
-	return order
-}
-
-// nameUnread names a live stack that this run has not read.
-func (p *Planner) nameUnread(in *region, name string) string {
-	for _, n := range p.managed() {
-		if n.region == nil && n.key.Name == name && n.key.Region == in.region {
-			return n.id + " (not selected)"
-		}
-	}
-	return name + notInConfig
-}
-
 // checkTwinExports blocks stacks of one run that would export the same name.
 func checkTwinExports(nodes []*node) {
 	owners := map[supply][]*node{}
@@ -238,17 +172,13 @@ func checkTwinExports(nodes []*node) {
 			}
 		}
 	}
-	var twins []supply
-	for s := range owners {
-		if len(owners[s]) > 1 {
-			twins = append(twins, s)
-		}
-	}
-	slices.SortFunc(twins, func(a, b supply) int { return strings.Compare(a.name, b.name) })
-	for _, s := range twins {
+	maps.DeleteFunc(owners, func(_ supply, wanting []*node) bool { return len(wanting) < 2 })
+	for _, s := range slices.SortedFunc(maps.Keys(owners), func(a, b supply) int { return strings.Compare(a.name, b.name) }) {
 		for _, n := range owners[s] {
 			if d := n.draft.Load(); d.plan.Work.Send {
-				d.block("the export name %s is wanted by %s, and only one may have it; put ${AWS::StackName} in the name", s.name, list(idsOf(owners[s])))
+				certain := len(filter(owners[s], func(n *node) bool { return !n.draft.Load().offers[s].maybe })) > 1
+				d.plan.foresee(certain, "the export name %s is wanted by %s, and only one may have it; put ${AWS::StackName} in the name",
+					s.name, list(idsOf(owners[s])))
 			}
 		}
 	}

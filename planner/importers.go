@@ -2,10 +2,12 @@ package planner
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/kloi/kloi/providers"
+	"github.com/kloi/kloi/providers/template"
 )
 
 // imports is who imports what in a region, going by the deployed templates.
@@ -76,4 +78,71 @@ func (r *region) lastBegun(except map[string]bool) (last time.Time, known bool) 
 		last = slices.MaxFunc([]time.Time{last, live.Created, live.Updated}, time.Time.Compare)
 	}
 	return last, r.complete
+}
+
+// keeps reports whether the stack's use of an export may outlast this run, and
+// whether it certainly does.
+func (n *node) keeps(export string) (may, certainly bool) {
+	d := n.draft.Load()
+	switch {
+	case n.selected && d == nil: // it is to be deleted
+		return false, false
+	case !n.selected || d.err != nil || !d.plan.Work.Send:
+		return true, true
+	}
+	for _, link := range d.evaluated.Links {
+		if link.Kind == template.ImportSymbol && link.Name.CouldBe(export) {
+			may, certainly = true, certainly || link.Name.Known() && !link.Maybe
+		}
+	}
+	return may || hasOpaqueChild(d.evaluated), certainly
+}
+
+// checkInUse blocks a change to an export that other stacks go on importing.
+func (p *Planner) checkInUse(ctx context.Context, n *node, plan *Stack, export, verb string, certain bool) []handover {
+	importers, err := p.importers(ctx, n, export)
+	if err != nil && !errors.Is(err, errOffline) {
+		plan.warn("the stacks outside the config that import %s could not be listed: %v", export, err)
+	}
+	var order []handover
+	var staying, unsure []string
+	for _, name := range importers {
+		importer := n.region.node(name)
+		if importer == nil {
+			staying = append(staying, p.nameUnread(n.region, name))
+			continue
+		}
+		may, certainly := importer.keeps(export)
+		if certainly {
+			staying = append(staying, importer.id)
+			continue
+		} else if may {
+			unsure = append(unsure, importer.id)
+		}
+		if importer != n && (certain || !may) {
+			order = append(order, exportHandover(n, importer, "it must first stop importing "+export, export, certain))
+		}
+	}
+	if len(staying) == 0 {
+		staying, certain = unsure, false
+	}
+	if len(staying) > 0 {
+		imports := "import"
+		if len(staying) == 1 {
+			imports += "s"
+		}
+		plan.foresee(certain, "export %s %s, and AWS refuses that while %s %s it; drop the import first, or export the new value under another name",
+			export, verb, list(staying), imports)
+	}
+	return order
+}
+
+// nameUnread names a live stack that this run has not read.
+func (p *Planner) nameUnread(in *region, name string) string {
+	for _, n := range p.managed() {
+		if n.region == nil && n.key.Name == name && n.key.Region == in.region {
+			return n.id + " (not selected)"
+		}
+	}
+	return name + notInConfig
 }

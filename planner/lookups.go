@@ -158,7 +158,7 @@ func (d *draft) deployedLookups(before *template.Evaluated, desired map[template
 			found[symbol] = unreadable(key)
 			if same, checked := d.p.checkSecrets(digest, d.digestible(false)); !checked || !slices.Contains(digest.Keys, key) {
 				d.doubt("AWS does not say what %s was when the stack was last deployed", template.Symbolic(symbol))
-			} else if d.rotated = d.rotated || !same; same {
+			} else if same {
 				found[symbol] = now
 			}
 		}
@@ -207,6 +207,8 @@ func (d *draft) stackOutput(ctx context.Context, symbol template.Symbol) templat
 	live := other.live.Load()
 	if err == nil && (live == nil || !hasOutput(live, symbol.Attribute)) {
 		err = providers.ErrNotFound
+	} else if err == nil && d.p.offline && live.Outputs[symbol.Attribute].Value == hidden {
+		err = errOffline
 	}
 	switch {
 	case other.def == nil && other.selected:

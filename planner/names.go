@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kloi/kloi/providers/template"
 )
@@ -42,11 +43,19 @@ func (n *node) bearers(root *template.Evaluated, wanted func(path, kind string) 
 			}
 			name := resource.Properties.Get(properties[resource.Type])
 			if text, _ := name.Text(); text != "" {
-				found = append(found, bearer{fixedName{n.place(), resource.Type, text}, name.String(), n, path, resource, !undecided(root, path)})
+				found = append(found, bearer{fixedName{n.reach(resource.Type), resource.Type, text}, name.String(), n, path, resource, !undecided(root, path)})
 			}
 		}
 	})
 	return found
+}
+
+// reach returns where a name of this type must be unique.
+func (n *node) reach(resourceType string) place {
+	if strings.HasPrefix(resourceType, "AWS::IAM::") || resourceType == "AWS::S3::Bucket" {
+		return place{account: n.key.Account}
+	}
+	return n.place()
 }
 
 func nameProperty(resourceType string) string {
@@ -170,11 +179,12 @@ func (b bearer) takeFrom(old bearer, s *Stack, fate Resource) []handover {
 	case fate.Kept:
 		s.foresee(certain, "%s would be named %s, which %s keeps under its Retain policy; change the name, or import that resource with the AWS CLI",
 			b.path, b.shown, old.address())
-	case certain:
-		return []handover{{edge{From: b.n.id, To: old.n.id, Reason: "it takes over the name " + b.shown}, "the name " + b.shown,
-			"apply once with that resource in neither stack, then add it", false}}
 	default:
-		s.foresee(false, "%s would be named %s, which %s may still be", b.path, b.shown, old.address())
+		if fate.Possible || fate.Action == template.MayReplace {
+			s.foresee(false, "%s would be named %s, which %s may still be", b.path, b.shown, old.address())
+		}
+		return []handover{{edge{From: b.n.id, To: old.n.id, Reason: "it takes over the name " + b.shown}, "the name " + b.shown,
+			"apply once with that resource in neither stack, then add it", !certain}}
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ func (d *draft) doubt(format string, args ...any) { note(&d.plan.Reasons, format
 // cannotRead is a doubt that no memory could settle.
 func (d *draft) cannotRead(format string, args ...any) {
 	d.unread = true
-	d.doubt("%s", d.p.Secrets.Redact(fmt.Sprintf(format, args...)))
+	d.doubt(format, args...)
 }
 
 func (s *Stack) block(format string, args ...any) { note(&s.Blockers, format, args...) }

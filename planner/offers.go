@@ -252,40 +252,6 @@ func (d *draft) showOutput(ctx context.Context, change template.OutputChange, ma
 	}
 }
 
-// hasMacroOutputs reports whether a macro could add outputs.
-func (d *draft) hasMacroOutputs() bool { return hasForeignMacro(d.template) }
-
-// hasForeignMacro reports whether a template has a macro other than AWS's own,
-// which add no outputs and expand the same text the same way.
-func hasForeignMacro(t *template.Template) bool {
-	return slices.ContainsFunc(t.Macros(), func(name string) bool {
-		return !strings.HasPrefix(name, "AWS::Serverless") && !strings.HasPrefix(name, "AWS::SecretsManager")
-	})
-}
-
-// expandsAnew reports whether any update may bring in what no template shows.
-// AWS updates every nested stack along with its parent.
-func (d *draft) expandsAnew() bool {
-	return slices.ContainsFunc(d.templates(), hasForeignMacro) || hasOpaqueChild(d.evaluated)
-}
-
-// exportsThroughChildren reports whether a nested stack of it has exports, had, or may.
-func (d *draft) exportsThroughChildren() bool {
-	found := d.expandsAnew()
-	walk(d.evaluated, func(prefix string, e *template.Evaluated) {
-		found = found || prefix != "" && slices.ContainsFunc(e.Outputs, func(o template.Output) bool { return !o.Export.Absent() })
-	})
-	if d.deployed != nil {
-		for _, export := range d.deployed.exports {
-			found = found || export.nested != ""
-		}
-	}
-	return found
-}
-
-// hidesOutputs reports whether the stack may export what its template does not show.
-func (d *draft) hidesOutputs() bool { return d.hasMacroOutputs() || hasOpaqueChild(d.evaluated) }
-
 // lacks explains why the stack will certainly not have an output, or returns nil.
 func (d *draft) lacks(key string) error {
 	switch {

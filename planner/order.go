@@ -85,9 +85,7 @@ func (p *Planner) assemble(order *graph.Graph[string], stacks map[string]*Stack)
 			if len(s.Blockers) > 0 {
 				s.Action, s.Hooks, s.Adopted = Blocked, nil, false
 			}
-			for i, hook := range s.Hooks { // those that run come from Again
-				s.Hooks[i].Line = p.Secrets.Redact(hook.Line)
-			}
+			p.redact(s)
 			plan.Stacks = append(plan.Stacks, s)
 		}
 	}

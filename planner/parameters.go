@@ -158,6 +158,7 @@ func (d *draft) deployedParameters() (given, values map[string]template.Value) {
 	given, values = map[string]template.Value{}, map[string]template.Value{}
 	digest := d.deployed.from.Secrets
 	same, checked := d.p.checkSecrets(digest, d.digestible(false))
+	d.rotated = checked && !same
 	for name, was := range d.deployed.given {
 		given[name], values[name] = was, d.deployed.values[name]
 		now, stays := d.given[name]
@@ -186,7 +187,6 @@ func (d *draft) deployedParameters() (given, values map[string]template.Value) {
 		case same:
 			given[name], values[name] = now.AsSecret(), d.values[name].AsSecret()
 		default:
-			d.rotated = true
 			cause := template.Cause{Source: "parameter " + name, Why: "is a secret that changes", Certain: true}
 			if len(digest.Keys) > 1 {
 				cause.Why, cause.Certain = "may be the secret that changes", false
@@ -207,11 +207,11 @@ func (d *draft) digestible(onlySecrets bool) map[string]string {
 	texts := maps.Clone(d.secretLookups)
 	for name, value := range d.given {
 		key, known := value.Text()
-		if _, sent := d.sent[name]; !known || onlySecrets && (!value.Secret() || !sent) {
+		behind, read := d.values[name].Text()
+		if _, sent := d.sent[name]; !known || !read || onlySecrets && (!value.Secret() || !sent) {
 			continue
 		}
-		texts[name] = key
-		if behind, _ := d.values[name].Text(); behind != key {
+		if texts[name] = key; behind != key {
 			texts[name] = fmt.Sprintf("%q", []string{key, behind})
 		}
 	}

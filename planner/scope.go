@@ -148,7 +148,7 @@ func (p *Planner) unselected(drafted []*node) []Note {
 		})
 		switch {
 		case d.err != nil:
-			notes = append(notes, Note{n.id, fmt.Sprintf("could not be planned: %v", d.err)})
+			notes = append(notes, Note{n.id, "could not be planned: " + p.Secrets.Redact(d.err.Error())})
 		case len(changing) > 0 && d.plan.Action != Unchanged:
 			notes = append(notes, Note{n.id, fmt.Sprintf("is left stale: it uses what changes in %s; apply it afterwards", changing[0].To)})
 		case upstream[n.id] && d.plan.Action != Unchanged:
