@@ -3,8 +3,6 @@ package executor
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/kloi/kloi/graph/stack"
@@ -17,14 +15,7 @@ const (
 	maxTurns = 10
 	// turnPause grows with each turn after the second, to outlast stale reads.
 	turnPause = 250 * time.Millisecond
-	// staleLooks is how many readings, ever further apart, may all be stale.
-	staleLooks = 7
-	// readingLasts is how long a reading of the stack is good for a write.
-	readingLasts = 3 * time.Second
 )
-
-// errMoved means that AWS refused a call because the stack is not as it was planned.
-var errMoved = errors.New("the stack changed after it was planned")
 
 // job is the work on one stack.
 type job struct {
@@ -96,39 +87,6 @@ func (j *job) turn(ctx context.Context) error {
 	return err
 }
 
-// checkOvertaken tells of someone else's change that this run is about to write over.
-func (j *job) checkOvertaken(now *planner.Stack) error {
-	const news = "it was changed by someone else after the plan was made"
-	was, is := j.shown.Work.Live, now.Work.Live
-	switch {
-	case now.Action == planner.Unchanged || j.done != "" || is == nil || was != nil && was.SameRevision(*is):
-	case j.Exact:
-		j.result.Next = "plan again"
-		return errors.New(news + ", which the saved plan does not cover")
-	case !slices.Contains(j.result.Notes, news+", and was planned again"):
-		j.note(news + ", and was planned again")
-	}
-	return nil
-}
-
-// checkIfDelayed reads the stack again if a hook or an upload has come between its
-// plan and the write. AWS would take that write whatever had happened meanwhile.
-func (j *job) checkIfDelayed(ctx context.Context, now *planner.Stack) error {
-	if time.Since(j.read) < readingLasts {
-		return nil
-	}
-	return j.checkUnmoved(ctx, now)
-}
-
-// checkUnmoved returns errMoved if the stack is no longer as it was planned.
-func (j *job) checkUnmoved(ctx context.Context, now *planner.Stack) error {
-	live, err := j.provider.Stack(ctx, now.Work.Live.ID)
-	if err != nil || live.SameRevision(*now.Work.Live) {
-		return j.ifMoved(ctx, now, err)
-	}
-	return j.ifMoved(ctx, now, providers.ErrBusy)
-}
-
 func (j *job) begin(now *planner.Stack) {
 	if j.result.Began.IsZero() {
 		j.result.Began = time.Now()
@@ -163,22 +121,3 @@ func (j *job) leave(ctx context.Context, now *planner.Stack, ending planner.Endi
 }
 
 func (j *job) note(text string) { j.result.Notes = append(j.result.Notes, j.redact(text)) }
-
-// outputChanges compares two readings, in which a secret is nil.
-func outputChanges(before, after map[string]*string) []planner.Change {
-	var changes []planner.Change
-	both := maps.Clone(before)
-	maps.Copy(both, after)
-	for _, key := range slices.Sorted(maps.Keys(both)) {
-		was, existed := before[key]
-		now, exists := after[key]
-		hidden := existed && was == nil || exists && now == nil
-		switch {
-		case hidden && existed != exists:
-			changes = append(changes, planner.Change{Key: key, Secret: true})
-		case !hidden && (existed != exists || *was != *now):
-			changes = append(changes, planner.Change{Key: key, Before: was, After: now})
-		}
-	}
-	return changes
-}

@@ -79,17 +79,6 @@ func underWay(kind providers.Kind) providers.Status {
 	}[kind]
 }
 
-// ifMoved turns a refusal that comes of someone else's work into errMoved.
-func (j *job) ifMoved(ctx context.Context, now *planner.Stack, refusal error) error {
-	if !errors.Is(refusal, providers.ErrBusy) && !errors.Is(refusal, providers.ErrExists) && !errors.Is(refusal, providers.ErrNotFound) {
-		return refusal
-	}
-	if err := j.Planner.Reread(ctx, now.ID); err != nil {
-		return err
-	}
-	return fmt.Errorf("%w: %w", errMoved, refusal)
-}
-
 // wait passes on an operation's events until it ends.
 func (j *job) wait(ctx context.Context, id string, operation providers.Operation) (providers.Outcome, error) {
 	outcome, err := j.provider.Wait(ctx, operation, func(event providers.Event) {

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -70,4 +71,23 @@ type Stack struct {
 // Succeeded reports whether every stack did.
 func (r *Report) Succeeded() bool {
 	return !slices.ContainsFunc(r.Stacks, func(s Stack) bool { return !s.Result.Succeeded() })
+}
+
+// outputChanges compares two readings, in which a secret is nil.
+func outputChanges(before, after map[string]*string) []planner.Change {
+	var changes []planner.Change
+	both := maps.Clone(before)
+	maps.Copy(both, after)
+	for _, key := range slices.Sorted(maps.Keys(both)) {
+		was, existed := before[key]
+		now, exists := after[key]
+		hidden := existed && was == nil || exists && now == nil
+		switch {
+		case hidden && existed != exists:
+			changes = append(changes, planner.Change{Key: key, Secret: true})
+		case !hidden && (existed != exists || *was != *now):
+			changes = append(changes, planner.Change{Key: key, Before: was, After: now})
+		}
+	}
+	return changes
 }
