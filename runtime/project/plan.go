@@ -82,15 +82,7 @@ func (p *Project) Plan(ctx context.Context, options PlanOptions) (plan *planner.
 		return nil, err
 	}
 	if options.NoRefresh {
-		records, err := s.store.ReadCached()
-		if err != nil {
-			return nil, err
-		}
-		chosen := planner.New(s.inputs(records))
-		if plan, err = makePlan(ctx, chosen); err != nil {
-			return nil, err
-		}
-		return plan, chosen.CheckConsents(plan, options.AllowDataLoss)
+		return s.planFromState(ctx, makePlan, options.AllowDataLoss)
 	}
 	chosen, err := s.reading(ctx)
 	if err != nil {
@@ -107,4 +99,17 @@ func (p *Project) Plan(ctx context.Context, options PlanOptions) (plan *planner.
 		return plan, err
 	}
 	return plan, p.save(options, chosen, plan)
+}
+
+func (s *session) planFromState(ctx context.Context, makePlan planFunc, consents []string) (*planner.Plan, error) {
+	records, err := s.store.ReadCached()
+	if err != nil {
+		return nil, err
+	}
+	offline := planner.New(s.inputs(records))
+	plan, err := makePlan(ctx, offline)
+	if err != nil {
+		return nil, err
+	}
+	return plan, offline.CheckConsents(plan, consents)
 }
