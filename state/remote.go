@@ -49,6 +49,18 @@ func (s *Store) download(ctx context.Context) (contents image, version string, e
 	return contents, version, err
 }
 
+// merged returns the shared state with this machine's pending records laid over it.
+func (s *Store) merged(ctx context.Context, mine image) (contents image, version string, err error) {
+	if contents, version, err = s.download(ctx); err != nil {
+		return image{}, "", err
+	}
+	if err := s.checkOwner(contents, mine); err != nil {
+		return image{}, "", err
+	}
+	contents.overlay(mine, newest)
+	return contents, version, nil
+}
+
 // upload stores the records and templates, if the shared state is at ifVersion.
 func (s *Store) upload(ctx context.Context, contents image, ifVersion string) (version string, err error) {
 	var data []byte

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,11 +65,10 @@ func (l *Lock) openShared(ctx context.Context, s *Store, deadline time.Time) err
 
 // open brings the copy up to date, and shares what only this machine held.
 func (sh *share) open(ctx context.Context, mine image) (map[Key]Record, error) {
-	shared, version, err := sh.store.download(ctx)
-	if err = cmp.Or(err, sh.store.checkOwner(shared, mine)); err != nil {
+	shared, version, err := sh.store.merged(ctx, mine)
+	if err != nil {
 		return nil, err
 	}
-	shared.overlay(mine, newest)
 	records, err := shared.decode()
 	if err != nil {
 		return nil, err

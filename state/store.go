@@ -7,18 +7,8 @@
 package state
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/kloi/kloi/providers"
 )
@@ -80,11 +70,10 @@ func (s *Store) Read(ctx context.Context) (map[Key]Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared, _, err := s.download(ctx)
-	if err = cmp.Or(err, s.checkOwner(shared, mine)); err != nil {
+	shared, _, err := s.merged(ctx, mine)
+	if err != nil {
 		return nil, err
 	}
-	shared.overlay(mine, newest)
 	return shared.decode()
 }
 
@@ -103,116 +92,4 @@ func (s *Store) ReadCached() (map[Key]Record, error) {
 		return nil, err
 	}
 	return mine.decode()
-}
-
-// Holding is another workspace's record of a stack.
-type Holding struct {
-	Workspace, StackID string
-	Claim              int
-}
-
-// Holders returns the stacks that the config's other workspaces have a record of.
-func (s *Store) Holders(ctx context.Context) (map[Key][]Holding, error) {
-	workspaces, err := s.otherWorkspaces(ctx)
-	if err != nil {
-		return nil, err
-	}
-	held := make([]map[Key]Record, len(workspaces))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4)
-	for i, workspace := range workspaces {
-		group.Go(func() error {
-			options := s.options
-			options.Workspace, options.Stacks = workspace, nil
-			other, err := New(options)
-			if err != nil {
-				return err
-			}
-			var records map[Key]Record
-			if options.Remote != nil {
-				records, err = other.Read(ctx)
-			} else { // it may share its state although this one does not
-				records, err = other.ReadCached()
-			}
-			if err != nil {
-				return fmt.Errorf("workspace %s: %w", workspace, err)
-			}
-			held[i] = records
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	holders := map[Key][]Holding{}
-	for i, records := range held {
-		for key, record := range records {
-			holders[key] = append(holders[key], Holding{workspaces[i], record.Stack.ID, record.Claim})
-		}
-	}
-	return holders, nil
-}
-
-func (s *Store) otherWorkspaces(ctx context.Context) ([]string, error) {
-	prefix := configPrefix(s.options.Config)
-	var names []string
-	for _, held := range s.filesOf(prefix + "*") {
-		names = append(names, filepath.Base(held.path))
-	}
-	if remote := s.options.Remote; remote != nil {
-		keys, err := remote.Store.List(ctx, remote.key(prefix))
-		if err != nil {
-			return nil, fmt.Errorf("cannot list the workspaces in %s: %w", remote.URL, err)
-		}
-		for _, key := range keys {
-			names = append(names, strings.TrimSuffix(path.Base(key), packedExtension))
-		}
-	}
-	var workspaces []string
-	for _, name := range names {
-		if workspace, ok := workspaceOf(name, prefix); ok && workspace != s.options.Workspace {
-			workspaces = append(workspaces, workspace)
-		}
-	}
-	slices.Sort(workspaces)
-	return slices.Compact(workspaces), nil
-}
-
-func (s *Store) localFile() file { return s.fileIn("") }
-
-// copyFile is this machine's copy of the shared state.
-func (s *Store) copyFile() file {
-	return s.fileIn(copyDirPrefix + shortHash(strings.TrimRight(s.options.Remote.URL, "/")))
-}
-
-func (s *Store) fileIn(dir string) file {
-	return fileAt(filepath.Join(s.options.Dir, dir, s.name+fileExtension))
-}
-
-// filesOf returns the folder's local files and copies whose names fit a glob. A
-// folder that cannot be listed has none; reading the local file reports why.
-func (s *Store) filesOf(name string) []file {
-	var files []file
-	for _, dir := range []string{"", copyDirPrefix + "*/"} {
-		found, _ := fs.Glob(os.DirFS(s.options.Dir), dir+name+fileExtension)
-		for _, path := range found {
-			files = append(files, fileAt(filepath.Join(s.options.Dir, path)))
-		}
-	}
-	return files
-}
-
-// latestFile returns the local file, unless there is none but there are copies of
-// shared state; then it is the one that was written last.
-func (s *Store) latestFile() file {
-	latest, at := s.localFile(), time.Time{}
-	if latest.exists() {
-		return latest
-	}
-	for _, candidate := range s.filesOf(s.name) {
-		if info, err := os.Stat(candidate.path); err == nil && info.ModTime().After(at) {
-			latest, at = candidate, info.ModTime()
-		}
-	}
-	return latest
 }
