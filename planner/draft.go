@@ -170,7 +170,7 @@ func (d *draft) decide(ctx context.Context) {
 	}
 	if plan.Action == Unchanged && d.p.resubmit && d.n.selected {
 		plan.Action, plan.Reasons = Submit, []string{"--resubmit was given"}
-		d.opaque = len(d.template.Macros()) > 0
+		d.opaque = len(d.template.Macros()) > 0 || d.expandsAnew()
 	}
 	if plan.Action == Update && d.p.hidesSSMNames(d.evaluated, d.children) {
 		d.doubt("the update reads again an SSM parameter whose name is secret or not known yet")

@@ -146,14 +146,15 @@ func (d *draft) offerSSM(resource *template.Resource, change template.ResourceCh
 	if !known {
 		return
 	}
-	made := &offer{same: change.Action == "" && !d.opaque && d.deployed != nil, secret: resource.Properties.Get("Value").Secret()}
+	value := resource.Properties.Get("Value")
+	at := slices.IndexFunc(change.Properties, func(p template.PropertyChange) bool { return p.Path == "Value" })
+	stays := change.Action == "" && d.deployed != nil || change.Action == template.Modify && at < 0
+	made := &offer{same: stays && !d.opaque && !d.mayHideEdit(value), secret: value.Secret()}
+	if at >= 0 {
+		value = change.Properties[at].After
+	}
 	if !made.same {
-		value := resource.Properties.Get("Value")
-		at := slices.IndexFunc(change.Properties, func(p template.PropertyChange) bool { return p.Path == "Value" })
-		if at >= 0 {
-			value = change.Properties[at].After
-		}
-		made.same, made.value = at < 0 && change.Action == template.Modify && !d.opaque, d.seal(value, resource.ID)
+		made.value = d.seal(value, resource.ID)
 	}
 	d.offers[supply{ssmSupply, d.n.place(), name}] = made
 }

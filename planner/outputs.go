@@ -13,7 +13,7 @@ import (
 
 // weighOutput sets what an output will be against the deployed one that the change names.
 func (d *draft) weighOutput(ctx context.Context, output template.Output, change template.OutputChange) *offer {
-	doubtful := d.opaque && !output.Value.Known() || d.diff.Masked && restsOnNonASCII(d.evaluated, output.Value)
+	doubtful := d.opaque && !output.Value.Known() || d.mayHideEdit(output.Value)
 	if d.matchesLive != nil || change.Same && !doubtful {
 		return &offer{same: true}
 	}
@@ -33,6 +33,11 @@ func (d *draft) weighOutput(ctx context.Context, output template.Output, change 
 		}
 	}
 	return made
+}
+
+// mayHideEdit reports whether an edit that reads back as "?" could move a value.
+func (d *draft) mayHideEdit(value template.Value) bool {
+	return d.diff.Masked && restsOnNonASCII(d.evaluated, value)
 }
 
 // foretell returns what an output will be, fit to leave the stack.
