@@ -45,7 +45,7 @@ func (l *firstIsMutable) Accept() (net.Conn, error) {
 }
 
 // This needs real sockets, and so takes ten real seconds.
-func TestADeadHTTP2ConnectionIsReplaced(t *testing.T) {
+func TestInteropADeadHTTP2ConnectionIsReplaced(t *testing.T) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, (&request{action: "ListExports"}).ok(list("Exports")).body)
 	}))
