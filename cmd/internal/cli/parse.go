@@ -31,7 +31,7 @@ func parse(args []string) (*commandLine, error) {
 	var g grammar
 	parser := kong.Must(&g, kong.Name("kloi"), kong.NoDefaultHelp())
 	line := &commandLine{root: parser.Model.Node}
-	trace, err := kong.Trace(parser, splitShortValues(args))
+	trace, err := kong.Trace(parser, line.splitShortValues(args))
 	if err != nil {
 		return line, err
 	}
@@ -77,10 +77,15 @@ func asksForJSON(args []string) bool {
 }
 
 // splitShortValues reads -c=x as -c x, where kong would take "=x" for the value.
-func splitShortValues(args []string) []string {
+func (l *commandLine) splitShortValues(args []string) []string {
+	flags := slices.Clone(l.root.Flags)
+	for _, command := range l.root.Children {
+		flags = append(flags, command.Flags...)
+	}
 	var split []string
 	for _, arg := range args {
-		if name, value, ok := strings.Cut(arg, "="); ok && slices.Contains([]string{"-c", "-w", "-o", "-r"}, name) {
+		name, value, isPair := strings.Cut(arg, "=")
+		if flag := findFlag(flags, name); isPair && len(name) == len("-c") && flag != nil && !flag.IsBool() {
 			split = append(split, name, value)
 		} else {
 			split = append(split, arg)
@@ -98,6 +103,11 @@ func (l *commandLine) check(values []*kong.Value) error {
 	for _, value := range values {
 		if err := checkValue(value); err != nil {
 			return err
+		}
+	}
+	for _, word := range l.arguments {
+		if key, _, isPair := strings.Cut(word, "="); isPair && findFlag(flagsOf(l.node), "--var") != nil {
+			return fmt.Errorf("%s=... has no flag before it; each pair needs its own --param, --value or --var", key)
 		}
 	}
 	for _, argument := range l.node.Positional {
@@ -134,9 +144,6 @@ func checkValue(value *kong.Value) error {
 		// The text is not quoted, since it may be a secret.
 		if value.Flag != nil && strings.Contains(value.Flag.PlaceHolder, "=") && strings.Index(text, "=") < 1 {
 			return fmt.Errorf("write %s as %s %s", name, name, value.Flag.PlaceHolder)
-		}
-		if key, _, isPair := strings.Cut(text, "="); isPair && value.Flag == nil && value.Name != "dir" {
-			return fmt.Errorf("%s=... has no flag before it; each pair needs its own --param, --value or --var", key)
 		}
 	}
 	return nil
