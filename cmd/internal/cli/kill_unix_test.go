@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -96,7 +97,8 @@ func (v victim) persist(line string, aim aim) int {
 // live creates, edits and destroys the stacks, and calls reached after each.
 func (v victim) live(aim aim, reached func(note string)) {
 	stopped := 0
-	for range *killRounds {
+	// On a busy machine, all the signals of a round may come too late.
+	for round := 0; round < *killRounds || stopped == 0 && round < 10; round++ {
 		for _, note := range []string{"one", "two"} {
 			stopped += v.persist("apply --all --yes --poll 5ms --var note="+note, aim)
 			if got := v.run("output third Out --var note=" + note); !strings.HasSuffix(got, note+"\n") && !strings.HasPrefix(got, note+"\n") {
@@ -169,6 +171,11 @@ func checkOperations(t *testing.T, s *service, name string, want int) {
 
 // With --local the engine dies with the run, and the signal comes at any instant.
 func TestALocalRunStoppedAtAnyInstantIsPickedUp(t *testing.T) {
+	// A shell's background job ignores SIGINT, and so would a run that is just starting.
+	// A signal that is caught is not passed on in that way.
+	if signal.Ignored(syscall.SIGINT) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGINT)
+	}
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
