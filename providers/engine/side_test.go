@@ -1,6 +1,9 @@
 package engine_test
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"net/http/httptest"
@@ -8,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	cfn "github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -40,6 +44,13 @@ func TestKeysAreVerified(t *testing.T) {
 	must(c.CreateStack(t.Context(), &cfn.CreateStackInput{StackName: new("s"), TemplateURL: new(c.upload("a b+é.yaml", topic))}))
 	c.equal(*must(c.accountOfRole("arn:aws:iam::123456789012:role/deploy")).Account, "123456789012")
 	c.refuses(errorOf(c.accountOfRole("arn:aws:iam::222222222222:role/deploy")), "AccessDenied", "sts:AssumeRole")
+
+	// Whoever has a key can work out the temporary ones that follow from it.
+	const token = "99999999999:team"
+	mac := hmac.New(sha256.New, []byte("right"))
+	mac.Write([]byte("222222222222:" + token))
+	c.config.Credentials = credentials.NewStaticCredentialsProvider("222222222222", hex.EncodeToString(mac.Sum(nil)), token)
+	c.refuses(errorOf(sts.NewFromConfig(c.config).GetCallerIdentity(t.Context(), nil)), "InvalidClientTokenId", "invalid")
 }
 
 func TestObjects(t *testing.T) {

@@ -53,10 +53,7 @@ func Decode(r *http.Request, keys Keys) (*Call, error) {
 	if c.signature, err = parseSignature(r.Header.Get("Authorization")); err != nil {
 		return c, err
 	}
-	c.Service, c.Scope = c.signature.service, Scope{DefaultAccount, c.signature.region}
-	if id := c.signature.keyID; len(id) == len(DefaultAccount) && strings.Trim(id, "0123456789") == "" {
-		c.Account = id
-	}
+	c.Service, c.Scope = c.signature.service, Scope{accountOf(c.signature.keyID), c.signature.region}
 	secret, err := keys.secret(c)
 	if err != nil {
 		return c, err
@@ -74,6 +71,13 @@ func Decode(r *http.Request, keys Keys) (*Call, error) {
 		}
 	}
 	return c, c.decodeAction()
+}
+
+func accountOf(keyID string) string {
+	if len(keyID) == len(DefaultAccount) && strings.Trim(keyID, "0123456789") == "" {
+		return keyID
+	}
+	return DefaultAccount
 }
 
 func (c *Call) decodeAction() error {

@@ -76,7 +76,8 @@ func (k Keys) secret(c *Call) (string, error) {
 		issuer = c.signature.keyID
 	}
 	secret, known := k[issuer]
-	if !known {
+	// The issuer can work out temporary keys for any account, so they count only in its own.
+	if !known || accountOf(issuer) != c.Account {
 		return "", Errorf(http.StatusForbidden, "InvalidClientTokenId", "The security token included in the request is invalid.")
 	}
 	if !temporary {
