@@ -105,21 +105,11 @@ func (w *workflow) admit(sub submission) (revision, error) {
 	}
 	next.Source.Conditions = evaluated.Conditions
 	if w.options.StandIns && len(next.Settings.secrets()) > 0 {
-		w.hideSecrets(next.Settings.Parameters)
+		w.hideSecrets(parsed, next.Settings.Parameters)
 	} else if inputs.Nested == nil {
 		next.Source.evaluated = evaluated
 	}
 	return next, nil
-}
-
-func (w *workflow) hideSecrets(parameters []parameter) {
-	for i, p := range parameters {
-		if p.NoEcho && p.Resolved != nil {
-			parameters[i].Resolved = new(w.digest(*p.Resolved))
-		} else if p.NoEcho {
-			parameters[i].Value = w.digest(p.Value)
-		}
-	}
 }
 
 func (w *workflow) bindParameters(parsed *template.Template, sub submission) ([]parameter, error) {

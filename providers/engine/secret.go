@@ -23,11 +23,59 @@ const (
 	shortSecret = 4
 )
 
-// digest returns what is stored in place of a secret. Equal secrets have equal
-// digests within one file.
-func (t *txn) digest(secret string) string {
-	if secret == "" || strings.HasPrefix(secret, digestPrefix) && len(secret) == len(digestPrefix)+2*digestBytes {
+func (t *txn) hideSecrets(parsed *template.Template, parameters []parameter) {
+	for i, p := range parameters {
+		if p.NoEcho && p.Resolved != nil {
+			parameters[i].Resolved = new(t.digest(*p.Resolved, delimiters(parsed, p.Key)))
+		} else if p.NoEcho {
+			parameters[i].Value = t.digest(p.Value, delimiters(parsed, p.Key))
+		}
+	}
+}
+
+// delimiters returns the texts at which the template splits a parameter, but for any that a digest could hold.
+func delimiters(parsed *template.Template, key string) (found []string) {
+	if declared, _ := parsed.Parameter(key); strings.Contains(declared.Type, "List") {
+		found = append(found, ",")
+	}
+	visit(parsed.Root, func(node *template.Node) {
+		if split := node.Get("Fn::Split"); split != nil && len(split.Items) == 2 {
+			visit(split.Items[1], func(source *template.Node) {
+				if at := split.Items[0].Text; (source.Text == key || strings.Contains(source.Text, "${"+key+"}")) && strings.Trim(at, digestPrefix+"0123456789abcdef") != "" {
+					found = append(found, at)
+				}
+			})
+		}
+	})
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+func visit(node *template.Node, see func(*template.Node)) {
+	if node == nil {
+		return
+	}
+	see(node)
+	for _, field := range node.Fields {
+		visit(field.Value, see)
+	}
+	for _, item := range node.Items {
+		visit(item, see)
+	}
+}
+
+// digest returns what is stored in place of a secret. Equal secrets have equal digests
+// within one file. Each piece between delimiters has its own, so that it changes alone.
+func (t *txn) digest(secret string, delimiters []string) string {
+	if secret == "" || holdsDigest(secret) {
 		return secret
+	}
+	if len(delimiters) > 0 {
+		pieces := strings.Split(secret, delimiters[0])
+		for i, piece := range pieces {
+			pieces[i] = t.digest(piece, delimiters[1:])
+		}
+		return strings.Join(pieces, delimiters[0])
 	}
 	// The error is for key lengths and salts that FIPS forbids, which these are not.
 	key, _ := pbkdf2.Key(sha256.New, secret, []byte(t.identity().Salt), digestRounds, 16)
@@ -41,13 +89,8 @@ func holdsDigest(text string) bool { return strings.Contains(text, digestPrefix)
 // that starts with the digest, and so equals none of them either.
 func (t *txn) guess(parsed *template.Template, p parameter, others []parameter) template.Value {
 	var candidates []string
-	var search func(node *template.Node)
-	search = func(node *template.Node) {
-		for _, field := range node.Fields {
-			search(field.Value)
-		}
+	visit(parsed.Root.Get("Conditions"), func(node *template.Node) {
 		for i, item := range node.Items {
-			search(item)
 			if ref := item.Get("Ref"); ref == nil || ref.Text != p.Key || len(node.Items) != 2 {
 				continue
 			}
@@ -58,12 +101,9 @@ func (t *txn) guess(parsed *template.Template, p parameter, others []parameter) 
 				candidates = append(candidates, known.inUse())
 			}
 		}
-	}
-	if conditions := parsed.Root.Get("Conditions"); conditions != nil {
-		search(conditions)
-	}
+	})
 	for _, candidate := range candidates {
-		if t.digest(candidate) == p.inUse() {
+		if t.digest(candidate, delimiters(parsed, p.Key)) == p.inUse() {
 			return template.String(candidate)
 		}
 	}

@@ -89,6 +89,25 @@ Resources: {Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: 
 	}
 }
 
+func TestOnlyTheChangedPieceOfASecretChanges(t *testing.T) {
+	const body = `
+Parameters: {Login: {Type: String, NoEcho: true}, Pair: {Type: CommaDelimitedList, NoEcho: true}}
+Resources:
+  A: {Type: AWS::SNS::Topic, Properties: {TopicName: !Select [0, !Split [":", !Ref Login]], DisplayName: !Select [1, !Split [":", !Ref Login]]}}
+  B: {Type: AWS::SNS::Topic, Properties: {TopicName: !Select [1, !Ref Pair], DisplayName: !Select [0, !Ref Pair]}}`
+	c := newCloud(t, engine.Options{StandIns: true})
+	c.create("s", body, "CREATE_COMPLETE", "Login=admin:hunter22", "Pair=hunter22,admin")
+	ids := func() string { return c.physicalID("s", "A") + c.physicalID("s", "B") }
+	before := ids()
+	c.invalid(c.tryUpdate("s", body, "Login", "Pair"), "No updates")
+	c.update("s", body, "UPDATE_COMPLETE", "Login=admin:swordfish", "Pair=swordfish,admin")
+	c.equal(ids(), before)
+	c.update("s", body, "UPDATE_COMPLETE", "Login=root:swordfish", "Pair")
+	c.equal(ids() == before, false)
+	file := string(must(os.ReadFile(c.path)))
+	c.equal(strings.Contains(file, "admin") || strings.Contains(file, "hunter22"), false)
+}
+
 func TestSecretsStayOutOfEventsAndChangeSets(t *testing.T) {
 	const body = `
 Parameters: {Secret: {Type: String, NoEcho: true}, Fifo: {Type: String}}
