@@ -71,11 +71,14 @@ func (w *workflow) unsupported(evaluated *template.Evaluated, path string) (faul
 		if r.Child != nil {
 			faults = append(faults, w.unsupported(r.Child, path+r.ID+".")...)
 		}
-		if isBuiltIn(r.Type) {
-			continue
-		}
-		if err := w.options.Driver.Check(r.Type, r.Properties); err != nil {
+		unknown := unknownKeys(r.CreationPolicy, "CreationPolicy.", "ResourceSignal AutoScalingCreationPolicy")
+		if supported, builtIn := builtInProperties(r.Type); builtIn {
+			unknown = append(unknown, unknownKeys(r.Properties, "", supported)...)
+		} else if err := w.options.Driver.Check(r); err != nil {
 			faults = append(faults, path+r.ID+": "+err.Error())
+		}
+		if len(unknown) > 0 {
+			faults = append(faults, path+r.ID+": the engine does not support "+strings.Join(unknown, ", "))
 		}
 		// The reference would reach the cloud as text, and become a password that anyone can read in the template.
 		written := strings.Join(secretTexts([]string{r.Properties.String()}, r.Properties), " ")
@@ -84,6 +87,15 @@ func (w *workflow) unsupported(evaluated *template.Evaluated, path string) (faul
 		}
 	}
 	return faults
+}
+
+func unknownKeys(v template.Value, prefix, known string) (unknown []string) {
+	for _, key := range v.Keys() {
+		if !slices.Contains(strings.Fields(known), key) {
+			unknown = append(unknown, prefix+key)
+		}
+	}
+	return unknown
 }
 
 func (w *workflow) nestedTemplate(_ string, url template.Value) (*template.Template, error) {

@@ -90,7 +90,17 @@ func (w *workflow) deployResources() (progress, error) {
 	state := w.walk(phase{
 		order: order, stopAtFailure: !w.DisableRollback,
 		begin: func(id string) progress { return w.change(resolve, resolve.evaluated.Resource(id)) },
-		poll:  func(id string) progress { return w.poll(w.Resources[id]) },
+		poll: func(id string) progress {
+			r := w.Resources[id]
+			if clearing := r.Task.Step == StepDelete; !clearing {
+				return w.poll(r)
+			} else if state := w.poll(r); state != done {
+				return state
+			} else if state = w.change(resolve, resolve.evaluated.Resource(id)); state != waiting {
+				return state
+			}
+			return w.poll(w.Resources[id])
+		},
 	})
 	if state != done {
 		return state, nil
@@ -140,8 +150,11 @@ func (w *workflow) preflight(resolve *resolver) error {
 // change begins whatever takes a resource to what the template wants.
 func (w *workflow) change(resolve *resolver, want *template.Resource) progress {
 	old := w.Resources[want.ID]
-	if old != nil && (old.PhysicalID == "" || old.Status == providers.CreateFailed && old.Type != stackType) {
-		w.retire(old, old.Spec.DeletionPolicy)
+	// What a failed create left may hold the name, so it goes first.
+	if old != nil && old.isRemnant() {
+		if w.remove(old) == waiting {
+			return waiting
+		}
 		old = nil
 	}
 	next, err := resolve.spec(want)
@@ -164,8 +177,8 @@ func (w *workflow) change(resolve *resolver, want *template.Resource) progress {
 	case !changed && !retagged && old.Type != stackType && !old.Status.Failed():
 		old.Spec = next
 		return done
-	case changed && old.Type == waitConditionType && !old.Spec.Properties.Equal(next.Properties.Value):
-		return w.refuse(old, "Update to resource type "+waitConditionType+" is not supported.")
+	case change.Refusal != nil && change.Refusal.Certain:
+		return w.refuse(old, change.Refusal.Why)
 	}
 	if err := w.permit(old, "Modify"); err != nil {
 		return w.refuse(old, err.Error())
@@ -217,7 +230,7 @@ func (w *workflow) retire(r *resource, fate template.Policy) {
 func (w *workflow) fail() {
 	w.finishChangeSet(executeFailed)
 	creating := w.Status == providers.CreateInProgress
-	reason := failures(w.sortedResources(), providers.CreateFailed, providers.UpdateFailed)
+	reason := failures(w.sortedResources(), providers.CreateFailed, providers.UpdateFailed, providers.DeleteFailed)
 	if halt := w.Work.Halt; halt != "" {
 		reason = strings.TrimSuffix(halt, ".") + ". " + reason
 	}

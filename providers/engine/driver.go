@@ -16,14 +16,15 @@ import (
 // last saved, and Resumed set. An error's text becomes the reason of an event,
 // from which the engine removes secret values.
 type Driver interface {
-	// Check refuses, by name, a type or a property that the driver does not
-	// support. It runs before anything is made, so values may still be symbolic.
-	Check(resourceType string, properties template.Value) error
+	// Check refuses, by name, a type, a property or an UpdatePolicy that the driver does
+	// not support. It runs before anything is made, so values may still be symbolic.
+	Check(resource *template.Resource) error
 	// Create returns once the resource is ready. If it fails or is cancelled, the
 	// engine calls Delete with the Checkpoint as last saved and no PhysicalID.
 	Create(ctx context.Context, request Request) (Result, error)
 	// Update takes the resource from Previous to Properties in place. If it fails
-	// or is cancelled, the rollback calls it again with the two swapped.
+	// or is cancelled, the rollback calls it again with the two swapped. After a
+	// failure that is not rolled back, it is called for each Previous that may hold.
 	Update(ctx context.Context, request Request) (Result, error)
 	// Delete succeeds if the resource is gone already, or was never made.
 	Delete(ctx context.Context, request Request) error
@@ -47,7 +48,8 @@ type Request struct {
 	Properties template.Value
 	// Tags are the stack's, which spread to the resources that take tags.
 	Tags map[string]string
-	// Previous and PreviousTags are set for Update.
+	// Previous and PreviousTags are set for Update. In a rollback, UpdatePolicy is the earlier template's.
+	UpdatePolicy template.Value
 	Previous     template.Value
 	PreviousTags map[string]string
 	// Result is what the last successful Create or Update returned.
@@ -59,6 +61,10 @@ type Request struct {
 	// it is deleted. It is never nil. Save writes its current content to disk.
 	Checkpoint map[string]string
 	Save       func() error
+	// Report adds an event about the call's progress.
+	Report func(progress string) error
+	// Signals tells, by unique id, whether each SignalResource during this call was a success.
+	Signals func() (map[string]bool, error)
 }
 
 // Result is how a template sees a resource.

@@ -21,15 +21,15 @@ import (
 )
 
 // folder is a driver whose resources are files. A property DisplayName of
-// "hang", "refuse ..." or "replace" makes it do that.
+// "hang", "refuse ..." or "replace" makes it do that; "unique" replaces on the way out too.
 type folder struct {
 	dir string
 	// progress is called between the steps of each call.
 	progress func()
 }
 
-func (folder) Check(resourceType string, _ template.Value) error {
-	if resourceType == "AWS::SQS::Queue" {
+func (folder) Check(r *template.Resource) error {
+	if r.Type == "AWS::SQS::Queue" {
 		return errors.New("no driver for AWS::SQS::Queue")
 	}
 	return nil
@@ -64,7 +64,8 @@ func (f folder) Create(ctx context.Context, request engine.Request) (engine.Resu
 }
 
 func (f folder) Update(ctx context.Context, request engine.Request) (engine.Result, error) {
-	if name, _ := request.Properties.Get("DisplayName").Text(); name == "replace" {
+	before, _ := request.Previous.Get("DisplayName").Text()
+	if name, _ := request.Properties.Get("DisplayName").Text(); name == "replace" || name == "unique" || before == "unique" {
 		return engine.Result{}, engine.ErrReplace
 	}
 	return f.write(ctx, request)
@@ -101,6 +102,8 @@ func TestDriver(t *testing.T) {
 		const nested = "\n  Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: 'https://s3.amazonaws.com/far/%s'}}"
 		c.invalid(c.tryCreate("s", pair+fmt.Sprintf(nested, "SQS::Queue")), "Child.Inner: no driver for AWS::SQS::Queue")
 		c.invalid(c.tryCreate("s", pair, "Second={{resolve:secretsmanager:db}}"), "B: secretsmanager and ssm-secure references are not supported")
+		c.invalid(c.tryCreate("s", pair+"\n  W: {Type: AWS::CloudFormation::WaitCondition, CreationPolicy: {Signal: 1}, Properties: {Cont: 2}}"),
+			"W: the engine does not support CreationPolicy.Signal, Cont")
 		c.equal(driver.contents(), "")
 
 		c.create("s", pair+fmt.Sprintf(nested, "SNS::Topic"), "CREATE_COMPLETE")
@@ -135,6 +138,21 @@ func TestDriver(t *testing.T) {
 		synctest.Wait()
 		c.equal(driver.contents(), "A=hang B=b")
 		c.ends("s", "CREATE_COMPLETE")
+	})
+}
+
+func TestAReplacementThatIsCancelledBeforeItBeginsRollsBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const body = `
+Parameters: {Name: {Type: String}}
+Resources:
+  A: {Type: AWS::SNS::Topic, Properties: {DisplayName: !Ref Name}}
+  B: {Type: AWS::SNS::Topic, Properties: {TopicName: fixed, FifoTopic: !Ref Name}}`
+		driver := folder{t.TempDir(), func() {}}
+		c := newCloud(t, engine.Options{Driver: driver})
+		c.create("s", body, "CREATE_COMPLETE", "Name=a")
+		c.update("s", body, "UPDATE_ROLLBACK_COMPLETE", "Name=unique")
+		c.equal(driver.contents(), "A=a B=")
 	})
 }
 

@@ -66,6 +66,9 @@ func (w *workflow) mark(r *resource, status providers.Status, reason string) {
 	if r.Task != nil {
 		secrets = append(secrets, r.Task.Previous.Secrets...)
 	}
+	for _, other := range r.Partly {
+		secrets = append(secrets, other.Secrets...)
+	}
 	r.Status, r.Reason, r.Updated = status, conceal(reason, secrets), w.now
 	physicalID := r.shownID()
 	if r.Type != stackType {

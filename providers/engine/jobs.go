@@ -19,6 +19,8 @@ const retryPause = time.Second
 type job struct {
 	step    Step
 	request Request
+	// others are specs that the resource may have in part, which the call must cover as well.
+	others []spec
 }
 
 // outcome is how a call to a driver ended.
@@ -37,8 +39,20 @@ func (j job) call(ctx context.Context, driver Driver) *outcome {
 		result, err = driver.Create(ctx, j.request)
 	case StepUpdate:
 		result, err = driver.Update(ctx, j.request)
+		for _, other := range j.others {
+			if err == nil {
+				j.request.Previous, j.request.PreviousTags, j.request.Result = other.Properties.Value, other.Tags, result
+				result, err = driver.Update(ctx, j.request)
+			}
+		}
 	default:
 		err = driver.Delete(ctx, j.request)
+		for _, other := range j.others {
+			if err != nil {
+				j.request.Properties = other.Properties.Value
+				err = driver.Delete(ctx, j.request)
+			}
+		}
 	}
 	if err != nil {
 		return &outcome{Error: cmp.Or(err.Error(), "Internal Failure"), Replace: errors.Is(err, ErrReplace)}
@@ -75,31 +89,37 @@ func (e *Engine) dispatch(t *txn, due time.Time) {
 
 func (e *Engine) work(ctx context.Context, j job) {
 	request := j.request
-	// record stores the checkpoint and, once there is one, the outcome.
-	record := func(end *outcome) func(*txn) error {
+	// edit finds the resource, which has its task for as long as the job runs.
+	edit := func(change func(*workflow, *resource)) func(*txn) error {
 		return func(t *txn) error {
-			s := t.stackByID(request.StackID)
-			if s == nil {
-				return nil
-			}
-			for _, r := range t.workflow(s).physical() {
-				if r.Token == request.Token && r.Task != nil {
-					r.Checkpoint, r.Task.Outcome = maps.Clone(request.Checkpoint), end
+			if s := t.stackByID(request.StackID); s != nil {
+				w := t.workflow(s)
+				for _, r := range w.physical() {
+					if r.Token == request.Token && r.Task != nil {
+						r.Checkpoint = maps.Clone(request.Checkpoint)
+						change(w, r)
+					}
 				}
-			}
-			if end != nil {
-				t.ended = request.Token
-				t.wake(s)
 			}
 			return nil
 		}
 	}
-	j.request.Save = func() error { return e.update(record(nil)) }
+	j.request.Save = func() error { return e.update(edit(func(*workflow, *resource) {})) }
+	j.request.Report = func(progress string) error {
+		return e.update(edit(func(w *workflow, r *resource) { w.mark(r, r.Status, progress) }))
+	}
+	j.request.Signals = func() (map[string]bool, error) { return e.signals(request.Token) }
 	end := j.callSafely(ctx, e.options.Driver)
 	if end.Error != "" && e.life.Err() != nil {
 		return // interrupted by Close, so it is resumed, not failed
 	}
-	e.insist(record(end))
+	e.insist(func(t *txn) error {
+		t.ended = request.Token
+		return edit(func(w *workflow, r *resource) {
+			r.Task.Outcome = end
+			w.wake(w.stack)
+		})(t)
+	})
 }
 
 // callSafely keeps one driver's panic from stopping every stack.

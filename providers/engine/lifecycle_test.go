@@ -9,6 +9,7 @@ import (
 
 	cfn "github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/kloi/kloi/providers/engine"
 )
@@ -235,6 +236,19 @@ func TestRollbackOff(t *testing.T) {
 	id := must(c.CreateStack(t.Context(), &cfn.CreateStackInput{StackName: new("new"), TemplateBody: new(extend(broken)), DisableRollback: new(true)})).StackId
 	must(c.RollbackStack(t.Context(), &cfn.RollbackStackInput{StackName: id}))
 	c.ends(*id, "DELETE_COMPLETE")
+}
+
+func TestDeleteAfterAFailedRollbackRetainsTheOriginal(t *testing.T) {
+	const body = `
+Parameters: {Name: {Type: String}}
+Resources:
+  First: {Type: AWS::SNS::Topic, Properties: {DisplayName: !Ref Name}, Metadata: {kloi: {Fails: rollback}}}
+  Data: {Type: AWS::S3::Bucket, DependsOn: First, DeletionPolicy: Retain, Properties: {BucketName: !Ref Name}}`
+	c := newCloud(t, engine.Options{})
+	c.create("s", body, "CREATE_COMPLETE", "Name=original")
+	c.update("s", body+"\n  Bad: {Type: AWS::SNS::Topic, DependsOn: Data, Metadata: {kloi: {Fails: create}}}", "UPDATE_ROLLBACK_FAILED", "Name=replacement")
+	c.remove("s", "DELETE_COMPLETE")
+	c.ok(errorOf(c.s3().HeadBucket(t.Context(), &s3.HeadBucketInput{Bucket: new("original")})))
 }
 
 func TestDeleteThatFails(t *testing.T) {

@@ -99,7 +99,7 @@ func (p *previewer) resource(want *template.Resource) (*change, error) {
 	}
 	unknown := func(string) (template.Value, bool) { return unknownValue(want.ID), true }
 	old := p.Resources[want.ID]
-	if old == nil || old.PhysicalID == "" {
+	if old == nil || old.isRemnant() {
 		p.moved[want.ID] = unknown
 		c := &change{Action: "Add", LogicalID: want.ID, ResourceType: want.Type, AfterContext: contextOf(next)}
 		c.ChangeSetID, _, err = p.nestedStack(want, next)

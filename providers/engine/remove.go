@@ -30,6 +30,14 @@ func (w *workflow) beginDelete(work operation) {
 	}
 	w.Deleted = w.now
 	w.withdrawExports()
+	// An update that was neither finished nor undone has no say in what becomes of the stack's data.
+	if w.Stable != nil && earlier != providers.UpdateFailed && earlier != providers.DeleteFailed {
+		for _, r := range w.physical() {
+			if before := w.Stable.Resources[r.ID]; before.Token == r.Token {
+				r.Fate = before.Spec.DeletionPolicy
+			}
+		}
+	}
 }
 
 // tearDown deletes every resource, for a delete or the rollback of a create.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kloi/kloi/providers"
@@ -17,8 +18,19 @@ const (
 	waitHandleType    = "AWS::CloudFormation::WaitConditionHandle"
 )
 
+func builtInProperties(resourceType string) (names string, builtIn bool) {
+	switch resourceType {
+	case stackType:
+		return "NotificationARNs Parameters Tags TemplateURL TimeoutInMinutes", true
+	case waitConditionType:
+		return "Count Handle Timeout", true
+	}
+	return "", resourceType == waitHandleType
+}
+
 func isBuiltIn(resourceType string) bool {
-	return resourceType == stackType || resourceType == waitConditionType || resourceType == waitHandleType
+	_, builtIn := builtInProperties(resourceType)
+	return builtIn
 }
 
 // resource is one physical resource. A replacement is another, with the same ID.
@@ -39,7 +51,9 @@ type resource struct {
 	Replaces string `cbor:",omitempty"`
 	// Touched says that the update under way may have changed it in place.
 	Touched bool `cbor:",omitempty"`
-	// Fate is the policy under which a retired resource goes.
+	// Partly holds the other specs that updates which failed may have left it in part with.
+	Partly []spec `cbor:",omitempty"`
+	// Fate, if set, is the policy under which it goes.
 	Fate template.Policy `cbor:",omitempty"`
 	Task *task           `cbor:",omitempty"`
 }
@@ -63,9 +77,19 @@ func (s spec) evaluated(id, resourceType string) *template.Resource {
 	}
 }
 
+// asksSame reports whether a driver would be asked for the same under both specs.
+func (s spec) asksSame(other spec) bool {
+	return s.Properties.Equal(other.Properties.Value) && maps.Equal(s.Tags, other.Tags)
+}
+
 // compare says what going to another spec would do to the resource.
 func (r *resource) compare(to spec) (template.ResourceChange, bool) {
 	return template.CompareResource(r.Spec.evaluated(r.ID, r.Type), to.evaluated(r.ID, r.Type))
+}
+
+// isRemnant reports whether its create failed, or it has been deleted since. A nested stack can go on from there.
+func (r *resource) isRemnant() bool {
+	return r.PhysicalID == "" || r.Status == providers.CreateFailed && r.Type != stackType || strings.HasPrefix(string(r.Status), "DELETE")
 }
 
 func (r *resource) shownID() string { return cmp.Or(r.PhysicalID, r.Replaces) }

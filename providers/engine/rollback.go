@@ -70,7 +70,7 @@ func (w *workflow) restore(id string) progress {
 	} else if r.Touched {
 		return w.modify(r, before.Spec, true)
 	}
-	r.Spec, r.Touched = before.Spec, false
+	r.Spec, r.Touched, r.Partly = before.Spec, false, nil
 	if r.Status.Failed() {
 		w.mark(r, providers.UpdateComplete, reason)
 	}

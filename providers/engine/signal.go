@@ -106,8 +106,8 @@ func (w *workflow) actOnWait(r *resource) *outcome {
 // beginWait sets up the wait of a resource that has just been made, if it has one.
 func (w *workflow) beginWait(r *resource) error {
 	policy, properties := r.Spec.CreationPolicy, r.Spec.Properties
-	count, timeout := policy.text("ResourceSignal", "Count"), isoDuration(cmp.Or(policy.text("ResourceSignal", "Timeout"), "PT5M"))
-	token := r.Token
+	count, token := policy.text("ResourceSignal", "Count"), r.Token
+	timeout, _ := ParseDuration(cmp.Or(policy.text("ResourceSignal", "Timeout"), "PT5M"))
 	if r.Type == waitConditionType && policy.Absent() {
 		_, token, _ = strings.Cut(properties.text("Handle"), signalPath)
 		seconds, _ := strconv.Atoi(properties.text("Timeout"))
@@ -130,6 +130,7 @@ func (w *workflow) beginWait(r *resource) error {
 	}
 	box.Waiters = append(box.Waiters, w.ID)
 	w.Put(mailboxKey(token), box)
+	r.Task.Signalled = r.Task.Signalled || token == r.Token
 	r.Task.Wait = &wait{Mailbox: token, Count: expected, Needed: expected, Deadline: w.now.Add(timeout).Truncate(time.Millisecond)}
 	if percent, err := strconv.Atoi(policy.text("AutoScalingCreationPolicy", "MinSuccessfulInstancesPercent")); err == nil {
 		r.Task.Wait.Needed = (expected*percent + 50) / 100
@@ -137,14 +138,27 @@ func (w *workflow) beginWait(r *resource) error {
 	return nil
 }
 
-// isoDuration reads a duration such as PT1H30M, and gives 0 for anything else.
-func isoDuration(text string) time.Duration {
+// ParseDuration reads a policy's duration, such as PT1H30M, and gives 0 and false for anything else.
+func ParseDuration(text string) (time.Duration, bool) {
 	rest, ok := strings.CutPrefix(text, "PT")
 	duration, err := time.ParseDuration(strings.ToLower(rest))
-	if !ok || err != nil {
-		return 0
+	if !ok || err != nil || duration < 0 {
+		return 0, false
 	}
-	return duration
+	return duration, true
+}
+
+// signals tells, by their unique ids, whether the signals that a resource has had are successes.
+func (e *Engine) signals(token string) (map[string]bool, error) {
+	successes := map[string]bool{}
+	return successes, e.view(func(t *txn) error {
+		var box mailbox
+		t.Get(mailboxKey(token), &box)
+		for _, received := range box.Signals {
+			successes[received.UniqueID] = received.Status == "SUCCESS"
+		}
+		return nil
+	})
 }
 
 func (w *workflow) pollWait(r *resource) (over bool, err error) {
@@ -170,7 +184,6 @@ func (w *workflow) pollWait(r *resource) (over bool, err error) {
 		return false, nil
 	case successes >= wanted.Needed:
 		r.setSignalData(box.Signals)
-		w.Delete(mailboxKey(r.Token))
 		return true, nil
 	case byHandle:
 		return true, fmt.Errorf("WaitCondition timed out. Received %d conditions when expecting %d", successes, wanted.Count)
@@ -195,11 +208,12 @@ func (t *txn) signalResource(c *wire.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Task == nil || r.Task.Step == StepDelete {
+	if r.Task == nil || r.Task.Step == StepDelete || r.Type == waitHandleType {
 		return nil, wire.Invalid("Resource %s is in %s state and cannot be signaled", r.ID, r.Status)
 	}
 	// The signal may come before the driver has returned, so it waits in the mailbox.
 	box := mailbox{Waiters: []string{s.ID}}
+	r.Task.Signalled = true
 	t.Get(mailboxKey(r.Token), &box)
 	return nil, t.deliver(r.Token, box, signal{Status: c.Form.Get("Status"), UniqueID: c.Form.Get("UniqueId")})
 }

@@ -114,7 +114,7 @@ func (t *txn) simulatedAs(request Request) (simulated shape.Resource, opaque boo
 	}, !known || request.Type == "AWS::CloudFormation::CustomResource" || strings.HasPrefix(request.Type, "AWS::Serverless::")
 }
 
-func (simulator) Check(string, template.Value) error { return nil }
+func (simulator) Check(*template.Resource) error { return nil }
 
 // Create gives no attributes: each is made up when it is first read.
 func (s simulator) Create(_ context.Context, request Request) (Result, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/kloi/kloi/providers"
@@ -26,6 +27,8 @@ type task struct {
 	Launched bool     `cbor:",omitempty"`
 	Outcome  *outcome `cbor:",omitempty"`
 	Failures int      `cbor:",omitempty"`
+	// Signalled says that the resource has a mailbox.
+	Signalled bool `cbor:",omitempty"`
 	// Wait is set once the resource is made, if it then waits for signals.
 	Wait *wait `cbor:",omitempty"`
 }
@@ -61,6 +64,8 @@ func (w *workflow) poll(r *resource) progress {
 			return waiting
 		case end.Replace && r.Task.Step == StepUpdate && !r.Task.Undo:
 			return w.replaceAfterAll(r)
+		case end.Replace && len(r.Partly) > 0:
+			// What is being undone needed a new resource too, so it changed nothing.
 		case end.Error != "":
 			return w.failTask(r, end.Error)
 		}
@@ -83,8 +88,17 @@ func (w *workflow) poll(r *resource) progress {
 	}
 	w.mark(r, r.status("_COMPLETE"), "")
 	r.Touched = r.Touched && !r.Task.Undo
-	r.Task, r.Replaces = nil, ""
+	r.Replaces, r.Partly = "", nil
+	w.endTask(r)
 	return done
+}
+
+// endTask drops the signals of a task with it, so that none counts for the next.
+func (w *workflow) endTask(r *resource) {
+	if r.Task.Signalled {
+		w.Delete(mailboxKey(r.Token))
+	}
+	r.Task = nil
 }
 
 func (r *resource) take(end *outcome) {
@@ -115,13 +129,19 @@ func (w *workflow) failTask(r *resource, reason string) progress {
 	}
 	if work.Step == StepDelete && w.Work.Force && w.Status == providers.DeleteInProgress {
 		w.mark(r, providers.DeleteSkipped, "")
-		r.Task = nil
+		w.endTask(r)
 		return done
 	}
-	if work.Step == StepUpdate && work.Undo {
-		r.Spec = work.Previous // so that the next attempt asks for the same change
+	if work.Step == StepUpdate {
+		other := work.Previous
+		if work.Undo {
+			r.Spec, other = other, r.Spec // so that the next attempt asks for the same change
+		}
+		if declined := work.Undo && work.Outcome != nil && work.Outcome.Replace; work.Launched && !declined && r.Type != stackType {
+			r.Partly = append(r.Partly, other)
+		}
 	}
-	r.Task = nil
+	w.endTask(r)
 	return failed
 }
 
@@ -137,24 +157,29 @@ func (w *workflow) act(r *resource) *outcome {
 		return work.Outcome
 	case r.Type == stackType:
 		return w.actOnChild(r)
-	case work.Step == StepUpdate && !work.Retry && work.Previous.Properties.Equal(r.Spec.Properties.Value) && maps.Equal(work.Previous.Tags, r.Spec.Tags):
+	case work.Step == StepUpdate && !work.Retry && work.Previous.asksSame(r.Spec):
 		return &outcome{PhysicalID: r.PhysicalID, Attributes: r.Attributes}
 	case isBuiltIn(r.Type):
 		return w.actOnWait(r)
 	case w.options.Driver == nil:
-		return job{work.Step, w.request(r)}.call(context.Background(), simulator{w.txn})
+		return w.job(r).call(context.Background(), simulator{w.txn})
 	case !w.running(r.Token):
-		w.starts = append(w.starts, job{work.Step, w.request(r)})
+		w.starts = append(w.starts, w.job(r))
 		work.Launched = true
 	}
 	return nil
+}
+
+func (w *workflow) job(r *resource) job {
+	others := slices.DeleteFunc(slices.Clone(r.Partly), r.Spec.asksSame)
+	return job{r.Task.Step, w.request(r), others}
 }
 
 func (w *workflow) request(r *resource) Request {
 	request := Request{
 		Account: w.Account, Region: w.Region, StackID: w.ID, StackName: w.Name, LogicalID: r.ID, Type: r.Type,
 		Token: r.Token, Name: w.generatedName(r), Properties: r.Spec.Properties.Value, Tags: r.Spec.Tags,
-		Result: Result{r.PhysicalID, r.Attributes.values()}, Checkpoint: map[string]string{},
+		UpdatePolicy: r.Spec.UpdatePolicy.Value, Result: Result{r.PhysicalID, r.Attributes.values()}, Checkpoint: map[string]string{},
 	}
 	maps.Copy(request.Checkpoint, r.Checkpoint)
 	if work := r.Task; work != nil {

@@ -69,7 +69,7 @@ func (p autoScalingGroup) allTags(c *call) []types.Tag {
 func (p autoScalingGroup) configure(c *call, old autoScalingGroup) (engine.Result, error) {
 	var err error
 	if c.creating {
-		err = c.awaitCapacity()
+		_, err = c.awaitCapacity(nil, nil)
 	} else {
 		err = p.update(c, old)
 	}
@@ -81,6 +81,10 @@ func (p autoScalingGroup) configure(c *call, old autoScalingGroup) (engine.Resul
 }
 
 func (p autoScalingGroup) update(c *call, old autoScalingGroup) error {
+	policy, err := decode[updatePolicy]("UpdatePolicy", c.UpdatePolicy)
+	if err != nil {
+		return err
+	}
 	input := &autoscaling.UpdateAutoScalingGroupInput{
 		AutoScalingGroupName: c.id, AvailabilityZones: p.AvailabilityZones, DefaultCooldown: new(or(p.Cooldown, 300)),
 		HealthCheckGracePeriod: new(orZero(p.HealthCheckGracePeriod)), HealthCheckType: new(or(p.HealthCheckType, "EC2")),
@@ -90,6 +94,7 @@ func (p autoScalingGroup) update(c *call, old autoScalingGroup) error {
 	// Scaling policies move the capacity, and an unrelated update must not undo that.
 	if differ(old.DesiredCapacity, p.DesiredCapacity) {
 		input.DesiredCapacity = p.DesiredCapacity
+		delete(c.Checkpoint, capacityNote)
 	}
 	if len(p.TerminationPolicies) == 0 && len(old.TerminationPolicies) > 0 {
 		input.TerminationPolicies = []string{"Default"}
@@ -98,6 +103,7 @@ func (p autoScalingGroup) update(c *call, old autoScalingGroup) error {
 		input.VPCZoneIdentifier = cmp.Or(p.subnets(), new(""))
 	}
 	return inOrder(
+		func() error { return c.takeStock(p) },
 		func() error { return errOf(c.autoScaling.UpdateAutoScalingGroup(c, input)) },
 		func() error {
 			return reconcile(old.LoadBalancerNames, p.LoadBalancerNames, func(name string) error {
@@ -114,25 +120,41 @@ func (p autoScalingGroup) update(c *call, old autoScalingGroup) error {
 		},
 		func() error {
 			return errOf(c.autoScaling.CreateOrUpdateTags(c, &autoscaling.CreateOrUpdateTagsInput{Tags: p.allTags(c)}))
-		})
+		},
+		func() error { return c.roll(policy.AutoScalingRollingUpdate) })
 }
 
-// awaitCapacity waits for a new group's instances. A launch can fail and then
-// work, so it takes three failures to end the wait.
-func (c *call) awaitCapacity() error {
-	return c.await(settleLimit, "the instances of "+*c.id, func() (bool, error) {
+// awaitCapacity waits until enough instances serve, not counting those that are leaving. A launch
+// can fail and then work, so it takes three failures beyond the known ones to end the wait.
+func (c *call) awaitCapacity(leaving []string, known []types.Activity) (serving []string, err error) {
+	err = c.await(settleLimit, "the instances of "+*c.id, func() (bool, error) {
 		live, err := c.scalingGroup()
-		serving := slices.DeleteFunc(live.Instances, func(i types.Instance) bool { return i.LifecycleState != types.LifecycleStateInService })
+		serving = without(instancesIn(live, "InService"), leaving)
 		if err != nil || len(serving) >= int(orZero(live.DesiredCapacity)) {
 			return true, err
 		}
-		out, err := c.autoScaling.DescribeScalingActivities(c, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: c.id})
-		failed := slices.DeleteFunc(orZero(out).Activities, func(a types.Activity) bool { return a.StatusCode != types.ScalingActivityStatusCodeFailed })
-		if len(failed) >= 3 {
+		failed, err := c.failedActivities()
+		if failed = without(failed, known); len(failed) >= 3 {
 			err = fmt.Errorf("group %s cannot launch instances: %s", *c.id, aws.ToString(failed[0].StatusMessage))
 		}
 		return false, err
 	})
+	return serving, err
+}
+
+func (c *call) failedActivities() ([]types.Activity, error) {
+	out, err := c.autoScaling.DescribeScalingActivities(c, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: c.id})
+	return slices.DeleteFunc(orZero(out).Activities, func(a types.Activity) bool { return a.StatusCode != types.ScalingActivityStatusCodeFailed }), err
+}
+
+// instancesIn returns the ids of the instances whose state starts with one of the given.
+func instancesIn(live types.AutoScalingGroup, states ...string) (ids []string) {
+	for _, i := range live.Instances {
+		if slices.ContainsFunc(states, func(state string) bool { return strings.HasPrefix(string(i.LifecycleState), state) }) {
+			ids = append(ids, aws.ToString(i.InstanceId))
+		}
+	}
+	return ids
 }
 
 func (autoScalingGroup) delete(c *call) error {

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/kloi/kloi/providers/engine"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -127,6 +129,10 @@ func (d *decoder) scalar(target reflect.Value, value template.Value, path string
 	case target.Type() == reflect.TypeFor[userData]():
 		d.expect(isText && errOf(userData(text).bytes()) == nil, path, "base64, as Fn::Base64 gives")
 		target.SetString(text)
+	case target.Type() == reflect.TypeFor[time.Duration]():
+		duration, ok := engine.ParseDuration(text)
+		d.expect(ok && duration <= time.Hour, path, "a duration of at most an hour, such as PT5M")
+		target.SetInt(int64(duration))
 	case target.Kind() == reflect.String:
 		d.expect(isText, path, "text")
 		target.SetString(text)

@@ -6,6 +6,7 @@
 package drivers
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -64,13 +65,18 @@ func lookup(resourceType string) (handler, error) {
 	return h, nil
 }
 
-// Check refuses a type or property that has no driver, and a value of the wrong form.
-func (*Driver) Check(resourceType string, properties template.Value) error {
-	h, err := lookup(resourceType)
+// Check refuses a type, property or policy that has no driver, and a value of the wrong form.
+func (*Driver) Check(r *template.Resource) error {
+	h, err := lookup(r.Type)
 	if err != nil {
 		return err
 	}
-	return h.check(resourceType, properties)
+	if _, scales := h.(handle[autoScalingGroup]); scales {
+		_, err = decode[updatePolicy]("UpdatePolicy", r.UpdatePolicy)
+	} else if len(r.UpdatePolicy.Keys()) > 0 {
+		err = fmt.Errorf("%s takes no UpdatePolicy", r.Type)
+	}
+	return cmp.Or(h.check(r.Type, r.Properties), err)
 }
 
 // Create makes a resource, and returns once it is ready.
@@ -161,7 +167,7 @@ func (handle[P]) delete(c *call) error {
 		return err
 	}
 	if len(ids) == 0 && c.PhysicalID != "" {
-		slog.InfoContext(c, "what the stack made is gone already", "type", c.Type, "id", c.PhysicalID)
+		slog.InfoContext(c, "what the stack made is gone already", "stack", c.StackName, "resource", c.LogicalID)
 	}
 	return each(ids, func(id string) error {
 		c.id = &id

@@ -26,6 +26,7 @@ func wantError(t *testing.T, err error, part string) {
 }
 
 func TestCheck(t *testing.T) {
+	const group = `{Type: "AWS::AutoScaling::AutoScalingGroup", Properties: {LaunchConfigurationName: a, MinSize: 1, MaxSize: 2}, UpdatePolicy: `
 	for resource, want := range map[string]string{
 		`{Type: "AWS::S3::Bucket"}`: "",
 		`{Type: "AWS::S3::Bucket", Properties: {BucketName: !Ref Other, ObjectLockEnabled: !Ref "AWS::NoValue"}}`:                       "",
@@ -38,10 +39,14 @@ func TestCheck(t *testing.T) {
 		`{Type: "AWS::EC2::Instance", Properties: {ImageId: [a], Monitoring: hunter2}}`:              "ImageId must be text; Monitoring must be true or false",
 		`{Type: "AWS::EC2::Instance", Properties: {ImageId: a, SecurityGroups: hunter2, Tags: [a]}}`: "SecurityGroups must be a list; Tags[0] must be a map",
 		`{Type: "AWS::EC2::Volume", Properties: {AvailabilityZone: a, Size: 4294967297}}`:            "Size must be a whole number",
+		`{Type: "AWS::S3::Bucket", UpdatePolicy: {EnableVersionUpgrade: true}}`:                      "AWS::S3::Bucket takes no UpdatePolicy",
+		group + `{AutoScalingRollingUpdate: {PauseTime: PT0S}}}`:                                     "",
+		group + `{AutoScalingRollingUpdate: {PauseTime: 5m}}}`:                                       "UpdatePolicy: AutoScalingRollingUpdate.PauseTime must be a duration",
+		group + `{AutoScalingScheduledAction: {}}}`:                                                  "does not support AutoScalingScheduledAction",
 	} {
 		parsed := must(template.Parse(`Resources: {Other: {Type: "AWS::S3::Bucket"}, It: ` + resource + "}"))
 		it := must(parsed.Evaluate(template.Inputs{Region: "us-east-1"})).Resource("It")
-		err := new(drivers.Driver).Check(it.Type, it.Properties)
+		err := new(drivers.Driver).Check(it)
 		if want != "" {
 			wantError(t, err, want)
 		}

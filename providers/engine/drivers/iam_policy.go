@@ -25,6 +25,7 @@ func (p placedPolicy) String() string {
 
 func (p policy) links(c *call) links[placedPolicy] {
 	return links[placedPolicy]{
+		host:   func(placed placedPolicy) (string, error) { return placed.On.id(c) },
 		exists: func(placed placedPolicy) (bool, error) { return placed.On.hasPolicy(c, placed.Name) },
 		put:    func(placed placedPolicy) error { return placed.On.putPolicy(c, p.inlinePolicy) },
 		remove: func(placed placedPolicy) error { return placed.On.deletePolicy(c, placed.Name) },

@@ -33,6 +33,14 @@ func (p principals) list() []principal {
 	return slices.Concat(of(groupKind, p.Groups), of(roleKind, p.Roles), of(userKind, p.Users))
 }
 
+// id tells the principal from any other that bears its name before or after it.
+func (p principal) id(c *call) (string, error) {
+	about := *c
+	about.id = &p.Name
+	live, err := map[principalKind]named{groupKind: group{}, roleKind: role{}, userKind: user{}}[p.Kind].identify(&about)
+	return orZero(live).id, err
+}
+
 func (p principal) hasPolicy(c *call, name string) (bool, error) {
 	switch p.Kind {
 	case groupKind:

@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,6 +29,11 @@ type membership struct{ Group, User string }
 func memberships(c *call) links[membership] {
 	return links[membership]{
 		shareable: true,
+		host: func(m membership) (string, error) {
+			userID, userErr := principal{userKind, m.User}.id(c)
+			groupID, groupErr := principal{groupKind, m.Group}.id(c)
+			return userID + " " + groupID, cmp.Or(userErr, groupErr)
+		},
 		exists: func(m membership) (bool, error) {
 			groups, err := iamPages(c, iam.NewListGroupsForUserPaginator(c.iam, &iam.ListGroupsForUserInput{UserName: &m.User}),
 				func(page *iam.ListGroupsForUserOutput) []types.Group { return page.Groups })

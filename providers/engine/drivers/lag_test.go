@@ -105,7 +105,8 @@ func TestAnAddressIsReleasedOnceItIsFree(t *testing.T) {
 }
 
 func TestAMembershipOnALaterPageIsNotTakenOver(t *testing.T) {
-	driver := scripted(t, iamAnswer("ListGroupsForUser", "<IsTruncated>true</IsTruncated><Marker>2</Marker>"),
+	driver := scripted(t, iamAnswer("GetUser", "<User></User>"), iamAnswer("GetGroup", "<Group></Group>"),
+		iamAnswer("ListGroupsForUser", "<IsTruncated>true</IsTruncated><Marker>2</Marker>"),
 		iamAnswer("ListGroupsForUser", "<Groups><member><GroupName>admins</GroupName></member></Groups>"))
 	r := request("AWS::IAM::UserToGroupAddition", `{"GroupName": "admins", "Users": ["ops"]}`)
 	r.Result = must(driver.Create(t.Context(), r))

@@ -19,6 +19,8 @@ func (onlyLinks) create(*call) error { return nil }
 // a rule in a group, a policy on a user. The checkpoint lists those that it
 // added, as JSON, and no other is ever changed or removed.
 type links[L comparable] struct {
+	// host, if set, identifies what bears the link. Whatever takes its name later has none of ours.
+	host   func(L) (string, error)
 	exists func(L) (bool, error)
 	// put adds a link, or brings it up to date.
 	put    func(L) error
@@ -27,33 +29,55 @@ type links[L comparable] struct {
 	shareable bool
 }
 
+// held is a link on one host.
+type held[L comparable] struct {
+	Link L
+	Host string `json:",omitempty"`
+}
+
+func (l links[L]) locate(link L) (at held[L], err error) {
+	if at.Link = link; l.host != nil {
+		at.Host, err = l.host(link)
+	}
+	return at, err
+}
+
 // set puts the wanted links, then removes the others that it once added.
 func (l links[L]) set(c *call, wanted ...L) error {
-	if err := each(wanted, func(link L) error { return l.hold(c, link) }); err != nil {
+	kept := map[string]bool{}
+	err := each(wanted, func(link L) error {
+		at, err := l.locate(link)
+		if err != nil {
+			return err
+		}
+		encoded, _ := json.Marshal(at) // links are texts and numbers
+		kept[linkNote+string(encoded)] = true
+		return l.hold(c, linkNote+string(encoded), link)
+	})
+	if err != nil {
 		return err
 	}
 	return each(slices.Sorted(maps.Keys(c.Checkpoint)), func(note string) error {
 		encoded, isLink := strings.CutPrefix(note, linkNote)
-		if !isLink {
+		if !isLink || kept[note] {
 			return nil
 		}
-		var link L
-		if err := json.Unmarshal([]byte(encoded), &link); err != nil || slices.Contains(wanted, link) {
+		var was held[L]
+		if err := json.Unmarshal([]byte(encoded), &was); err != nil {
 			return err
 		}
-		if err := unlessGone(l.remove(link)); err != nil {
+		now, err := l.locate(was.Link)
+		if err == nil && now == was {
+			err = l.remove(was.Link)
+		}
+		if unlessGone(err) != nil {
 			return err
 		}
 		return c.note(note, "")
 	})
 }
 
-func (l links[L]) hold(c *call, link L) error {
-	encoded, err := json.Marshal(link)
-	if err != nil {
-		return err
-	}
-	note := linkNote + string(encoded)
+func (l links[L]) hold(c *call, note string, link L) error {
 	if c.Checkpoint[note] != "" {
 		return l.put(link)
 	}

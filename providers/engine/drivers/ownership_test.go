@@ -54,6 +54,34 @@ Resources:
 		cloud.wantInventory(t, "after delete", before)
 	})
 
+	t.Run("what was added to a resource whose name another has taken since", func(t *testing.T) {
+		const allow = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:*", "Resource": "*"}]}`
+		body := `
+Resources:
+  Bucket: {Type: AWS::S3::Bucket, Properties: {BucketName: host}}
+  Guard: {Type: AWS::S3::BucketPolicy, Properties: {Bucket: !Ref Bucket, PolicyDocument: ` + allow + `}}
+  User: {Type: AWS::IAM::User, Properties: {UserName: host}}
+  Grant: {Type: AWS::IAM::Policy, Properties: {PolicyName: grant, Users: [!Ref User], PolicyDocument: ` + allow + `}}
+  Join: {Type: AWS::IAM::UserToGroupAddition, Properties: {GroupName: hosts, Users: [!Ref User]}}`
+		cloud.call("iam CreateGroup GroupName=hosts")
+		first, second := newStack(t), newStack(t)
+		first.create("first", body, providers.CreateComplete)
+		for _, line := range []string{
+			"s3 DELETE /host?tagging", "s3 DELETE /host",
+			"iam DeleteUserPolicy UserName=host&PolicyName=grant", "iam RemoveUserFromGroup UserName=host&GroupName=hosts", "iam DeleteUser UserName=host",
+		} {
+			cloud.call(line)
+		}
+		second.create("second", body, providers.CreateComplete)
+		first.delete(providers.DeleteComplete)
+		wantValues(t, "iam ListUserPolicies UserName=host", "PolicyNames", "grant")
+		wantValues(t, "iam GetGroup GroupName=hosts", "UserName", "host")
+		if policy := cloud.call("s3 GET /host?policy"); !strings.Contains(policy, "Allow") {
+			t.Errorf("the bucket's policy is %s", policy)
+		}
+		second.delete(providers.DeleteComplete)
+	})
+
 	t.Run("a membership and tags of others", func(t *testing.T) {
 		cloud.call("iam CreateGroup GroupName=club")
 		for _, line := range []string{"iam CreateUser UserName=member", "iam CreateUser UserName=guest", "iam AddUserToGroup UserName=member&GroupName=club"} {
@@ -84,7 +112,7 @@ Resources:
 		bucket, disk := s.expand("$Bucket"), s.expand("$Disk")
 		cloud.call("s3 PUT /" + bucket + "/file precious")
 		s.update(strings.Replace(body, "us-east-1a", "us-east-1b", 1), providers.UpdateRollbackComplete)
-		s.wantFailure("AvailabilityZone, Encrypted, KmsKeyId and SnapshotId cannot change")
+		s.wantFailure("AvailabilityZone cannot be changed")
 		s.delete(providers.DeleteFailed)
 		s.wantFailure("S3 DeleteBucket: BucketNotEmpty")
 		if got := string(must(driver.Object(t.Context(), region, bucket, "file", ""))); got != "precious" {

@@ -44,7 +44,7 @@ func (p bucket) name(c *call) (string, bool) {
 
 // identify goes by the token. A bucket is tagged only after it is made.
 func (bucket) identify(c *call) (*identity, error) {
-	tags, err := c.bucketTags()
+	tags, err := c.bucketTags(c.id)
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +54,8 @@ func (bucket) identify(c *call) (*identity, error) {
 	return &identity{id: cmp.Or(tags[tokenTag], "another's"), tags: tags}, nil
 }
 
-func (c *call) bucketTags() (tagSet, error) {
-	out, err := c.s3.GetBucketTagging(c, &s3.GetBucketTaggingInput{Bucket: c.id})
+func (c *call) bucketTags(name *string) (tagSet, error) {
+	out, err := c.s3.GetBucketTagging(c, &s3.GetBucketTaggingInput{Bucket: name})
 	return readTags(orZero(out).TagSet, func(t types.Tag) (_, _ *string) { return t.Key, t.Value }), unless(err, "NoSuchTagSet")
 }
 
@@ -102,7 +102,7 @@ const hyphenatedWebsiteRegions = "us-east-1 us-west-1 us-west-2 ap-southeast-1 a
 
 // tag keeps the tags of others, since S3 takes only a whole set.
 func (p bucket) tag(c *call, old bucket) error {
-	tags, err := c.bucketTags()
+	tags, err := c.bucketTags(c.id)
 	if err != nil {
 		return err
 	}

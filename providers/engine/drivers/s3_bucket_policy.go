@@ -19,6 +19,10 @@ func (p policyOf) String() string { return "a policy on the bucket " + p.Bucket 
 
 func (p bucketPolicy) links(c *call) links[policyOf] {
 	return links[policyOf]{
+		host: func(of policyOf) (string, error) {
+			tags, err := c.bucketTags(&of.Bucket)
+			return tags[tokenTag], err
+		},
 		exists: func(of policyOf) (bool, error) {
 			return found(c.s3.GetBucketPolicy(c, &s3.GetBucketPolicyInput{Bucket: &of.Bucket}))
 		},

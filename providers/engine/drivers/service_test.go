@@ -44,6 +44,7 @@ type stack struct {
 	// tags and parameters are sent with each create and update.
 	tags       []types.Tag
 	parameters []types.Parameter
+	noRollback bool
 }
 
 var capabilities = []types.Capability{types.CapabilityCapabilityNamedIam}
@@ -51,7 +52,7 @@ var capabilities = []types.Capability{types.CapabilityCapabilityNamedIam}
 func (s *stack) create(name, body string, want providers.Status) {
 	s.t.Helper()
 	out, err := s.api.CreateStack(s.t.Context(), &cloudformation.CreateStackInput{
-		StackName: &name, TemplateBody: &body, Capabilities: capabilities, Tags: s.tags, Parameters: s.parameters,
+		StackName: &name, TemplateBody: &body, Capabilities: capabilities, Tags: s.tags, Parameters: s.parameters, DisableRollback: &s.noRollback,
 	})
 	if err != nil {
 		s.t.Fatal(err)
@@ -63,7 +64,7 @@ func (s *stack) create(name, body string, want providers.Status) {
 func (s *stack) update(body string, want providers.Status) {
 	s.t.Helper()
 	_, err := s.api.UpdateStack(s.t.Context(), &cloudformation.UpdateStackInput{
-		StackName: s.id, TemplateBody: &body, Capabilities: capabilities, Tags: s.tags, Parameters: s.parameters,
+		StackName: s.id, TemplateBody: &body, Capabilities: capabilities, Tags: s.tags, Parameters: s.parameters, DisableRollback: &s.noRollback,
 	})
 	if err != nil {
 		s.t.Fatal(err)
