@@ -69,7 +69,9 @@ func (p *Planner) draftAgain(ctx context.Context, n *node, shown *Stack) (*Stack
 			redraft()
 		}
 	}
-	n.draft.Store(d)
+	if n.draft.Store(d); d.plan != shown {
+		shown.Work.draft = nil // or a long run would hold two of each
+	}
 	if d.err != nil || d.plan.Work.Unsettled() {
 		return d.plan, d.err
 	}

@@ -52,6 +52,17 @@ func (p *Planner) evaluateWhole(t *template.Template, inputs template.Inputs, re
 	}
 }
 
+// templates returns a stack's template and each nested one that could be read.
+func (p *Planner) templates(root *template.Template, children map[string]string) []*template.Template {
+	all := []*template.Template{root}
+	for _, text := range children {
+		if child, err := p.parse(text); err == nil {
+			all = append(all, child)
+		}
+	}
+	return all
+}
+
 // child returns what a nested stack runs, which need not be what its TemplateURL
 // holds today.
 func (d *deployed) child(ctx context.Context, n *node, live *liveStack, path string) (string, error) {

@@ -31,6 +31,8 @@ type draft struct {
 	parameters
 	settings
 	evaluated *template.Evaluated
+	// rewritten says that a macro may change any of it.
+	rewritten bool
 	// own is what one part of the stack makes for another.
 	own map[template.Symbol]template.Value
 	// children holds the nested templates by path, and lookups the values that
@@ -131,13 +133,13 @@ func (d *draft) evaluate(ctx context.Context) error {
 	for _, rule := range d.evaluated.BrokenRules {
 		d.block("%s: %v", d.name, &rule)
 	}
-	d.own = ownSupplies(d.evaluated)
+	d.own, d.rewritten = ownSupplies(d.evaluated), d.p.rewritten(d.template, d.children)
 	return nil
 }
 
 func (d *draft) checkCapabilities() error {
 	var missing []string
-	for _, t := range d.templates() {
+	for _, t := range d.p.templates(d.template, d.children) {
 		missing = append(missing, t.MissingCapabilities(d.n.def.Capabilities)...)
 	}
 	if slices.Sort(missing); len(missing) == 0 {
@@ -222,6 +224,10 @@ func (d *draft) prepare(ctx context.Context) error {
 	}
 	if err := errors.Join(plan.Deliver(ctx), d.checkCapabilities()); err != nil {
 		return err
+	}
+	if d.rotated && len(d.deployed.from.Secrets.Keys) > 1 {
+		d.warn("at least one of its secrets has changed, and state cannot tell which, so each is shown as a possible change: %s",
+			list(d.deployed.from.Secrets.Keys))
 	}
 	d.checkLogsOf()
 	d.checkChildren()

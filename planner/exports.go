@@ -83,7 +83,7 @@ func exportsIn(ctx context.Context, in *region) []string {
 // its template does not show.
 func (p *Planner) hidesExports(n *node) bool {
 	for id := range p.edges.Reach(p.edges.Needs(n.id)...) {
-		if d := p.nodes[id].draft.Load(); d != nil && d.err == nil && d.hidesOutputs() {
+		if d := p.nodes[id].draft.Load(); d != nil && d.err == nil && d.expandsAnew() {
 			return true
 		}
 	}
@@ -96,7 +96,7 @@ func (n *node) releases(export string) bool {
 	if !n.selected || d == nil {
 		return n.selected // one that is selected and not drafted is to be deleted
 	}
-	return d.err == nil && d.offers[supply{exportSupply, n.place(), export}] == nil && !d.mayExport(export) && !d.hidesOutputs()
+	return d.err == nil && d.offers[supply{exportSupply, n.place(), export}] == nil && !d.mayExport(export) && !d.expandsAnew()
 }
 
 // checkExports foresees AWS's refusal to move an export that is in use, or to

@@ -26,8 +26,12 @@ func outputLookup(s template.Symbol) string {
 	return fmt.Sprintf("output:%s:%s/%s/%s", accountOfRole(s.Role), s.Region, s.Name, s.Attribute)
 }
 
-// addressLookup is the key for a hash of the address of a template in S3.
-const addressLookup = "the template's address"
+const (
+	// addressLookup is the key for a hash of the address of a template in S3.
+	addressLookup = "the template's address"
+	// unproven goes before the key of a value that was read, but may not be the deployed one.
+	unproven = "unproven:"
+)
 
 // behindSSMKey returns the value that an SSM-typed parameter will have.
 func (d *draft) behindSSMKey(ctx context.Context, parameter template.Parameter, key template.Value) template.Value {

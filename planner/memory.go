@@ -39,7 +39,7 @@ func newMemory(records map[state.Key]state.Record) *memory {
 		}
 		if record.Deployment != nil {
 			for name, value := range record.Deployment.Lookups {
-				keep(name, value)
+				keep(strings.TrimPrefix(name, unproven), value)
 			}
 		}
 	}

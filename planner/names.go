@@ -76,8 +76,9 @@ func (p *Planner) deployedBearers(ctx context.Context, n *node, kinds map[string
 		return nil // AWS will say
 	}
 	found := n.bearers(d.evaluated, func(_, kind string) bool { return kinds[kind] })
+	asWritten := live.Status.Healthy() && !p.rewritten(d.template, d.snapshot().Nested)
 	for i := range found {
-		found[i].certain = found[i].certain && live.Status.Healthy() && !hasForeignMacro(d.template)
+		found[i].certain = found[i].certain && asWritten
 	}
 	return found
 }
@@ -96,7 +97,7 @@ func (d *draft) checkOwnNames(ctx context.Context) {
 	}
 	d.newNames = d.n.bearers(d.evaluated, func(path, _ string) bool { return made[path].ID != "" })
 	for i, b := range d.newNames {
-		d.newNames[i].certain = b.certain && made[b.path].Certain && !d.hasMacroOutputs()
+		d.newNames[i].certain = b.certain && made[b.path].Certain && !d.rewritten
 	}
 	first := map[fixedName]bearer{}
 	for _, old := range d.p.deployedBearers(ctx, d.n, kindsOf(d.newNames)) {
@@ -155,14 +156,21 @@ func (p *Planner) checkNames(ctx context.Context, drafted []*node, stacks map[st
 
 // fate returns what the run does to a deployed resource, with no Action if it stays.
 func (b bearer) fate(stacks map[string]*Stack) Resource {
-	if s := stacks[b.n.id]; s != nil {
-		for _, r := range s.Resources {
-			if r.ID == b.path && r.Destructive() {
-				// A snapshot keeps the data, but not the name.
-				r.Kept = r.Kept && b.resource.DeletionPolicy != "Snapshot" && b.resource.UpdateReplacePolicy != "Snapshot"
-				return r
-			}
+	s := stacks[b.n.id]
+	if s == nil {
+		return Resource{}
+	}
+	if at := slices.IndexFunc(s.Resources, func(r Resource) bool { return r.ID == b.path && r.Destructive() }); at >= 0 {
+		r, policy := s.Resources[at], b.resource.UpdateReplacePolicy
+		if r.Action == template.Remove {
+			policy = b.resource.DeletionPolicy
 		}
+		r.Kept = r.Kept && policy != "Snapshot" // which keeps the data, but not the name
+		r.Possible = r.Possible || r.Action == template.MayReplace
+		return r
+	}
+	if d := s.Work.draft; s.Work.Send && hasOpaqueChild(d.evaluated) && resourceAt(d.evaluated, b.path) == nil {
+		return Resource{Action: template.Remove, Possible: true} // its nested stack's new template is not known
 	}
 	return Resource{}
 }
@@ -180,7 +188,7 @@ func (b bearer) takeFrom(old bearer, s *Stack, fate Resource) []handover {
 		s.foresee(certain, "%s would be named %s, which %s keeps under its Retain policy; change the name, or import that resource with the AWS CLI",
 			b.path, b.shown, old.address())
 	default:
-		if fate.Possible || fate.Action == template.MayReplace {
+		if fate.Possible {
 			s.foresee(false, "%s would be named %s, which %s may still be", b.path, b.shown, old.address())
 		}
 		return []handover{{edge{From: b.n.id, To: old.n.id, Reason: "it takes over the name " + b.shown}, "the name " + b.shown,
@@ -199,7 +207,7 @@ func (p *Planner) checkLostSSM(ctx context.Context, selected []*node, stacks map
 		}
 		for _, old := range p.deployedBearers(ctx, p.nodes[id], map[string]bool{ssmParameterType: true}) {
 			if fate := old.fate(stacks); fate.Action != "" && !fate.Kept {
-				old.certain = old.certain && !fate.Possible && fate.Action != template.MayReplace
+				old.certain = old.certain && !fate.Possible
 				going[supply{ssmSupply, old.name.place, old.name.text}] = old
 			}
 		}

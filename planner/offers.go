@@ -35,7 +35,7 @@ type offer struct {
 	// secret marks an SSM value that is built from one, even if it stays the same.
 	secret bool
 	// nested is the path of the nested stack that gives an export, and maybe says
-	// that a condition is not decided.
+	// that a condition or a macro has yet to decide on it.
 	nested string
 	maybe  bool
 }
@@ -124,7 +124,7 @@ func (d *draft) offerExport(ctx context.Context, nested string, output template.
 			made = &offer{value: d.foretell(ctx, output, change)}
 		}
 	}
-	made.nested, made.maybe = nested, output.Maybe || undecided(d.evaluated, nested)
+	made.nested, made.maybe = nested, output.Maybe || d.rewritten || undecided(d.evaluated, nested)
 	export := supply{exportSupply, d.n.place(), name}
 	if twin := d.offers[export]; twin == nil {
 		d.offers[export] = made

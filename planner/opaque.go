@@ -17,9 +17,6 @@ func hasOpaqueChild(evaluated *template.Evaluated) bool {
 	})
 }
 
-// hasMacroOutputs reports whether a macro could add outputs.
-func (d *draft) hasMacroOutputs() bool { return hasForeignMacro(d.template) }
-
 // hasForeignMacro reports whether a template has a macro other than AWS's own,
 // which add no outputs and expand the same text the same way.
 func hasForeignMacro(t *template.Template) bool {
@@ -28,11 +25,15 @@ func hasForeignMacro(t *template.Template) bool {
 	})
 }
 
-// expandsAnew reports whether any update may bring in what no template shows.
-// AWS updates every nested stack along with its parent.
-func (d *draft) expandsAnew() bool {
-	return slices.ContainsFunc(d.templates(), hasForeignMacro) || hasOpaqueChild(d.evaluated)
+// rewritten reports whether such a macro runs on a template or on one nested in it,
+// so that no name there need be as it is written.
+func (p *Planner) rewritten(root *template.Template, children map[string]string) bool {
+	return slices.ContainsFunc(p.templates(root, children), hasForeignMacro)
 }
+
+// expandsAnew reports whether any update may bring in what no template shows, exports
+// included. AWS updates every nested stack along with its parent.
+func (d *draft) expandsAnew() bool { return d.rewritten || hasOpaqueChild(d.evaluated) }
 
 // exportsThroughChildren reports whether a nested stack of it has exports, had, or may.
 func (d *draft) exportsThroughChildren() bool {
@@ -47,6 +48,3 @@ func (d *draft) exportsThroughChildren() bool {
 	}
 	return found
 }
-
-// hidesOutputs reports whether the stack may export what its template does not show.
-func (d *draft) hidesOutputs() bool { return d.hasMacroOutputs() || hasOpaqueChild(d.evaluated) }

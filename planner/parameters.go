@@ -195,9 +195,7 @@ func (d *draft) deployedParameters() (given, values map[string]template.Value) {
 			values[name] = given[name]
 		}
 	}
-	if slices.Sort(d.unverified); d.rotated && len(digest.Keys) > 1 {
-		d.warn("at least one of its secrets has changed, and state cannot tell which, so each is shown as a possible change: %s", list(digest.Keys))
-	}
+	slices.Sort(d.unverified)
 	return given, values
 }
 

@@ -122,14 +122,13 @@ func (d *draft) deployment() (*state.Deployment, error) {
 }
 
 // digestHolds reports whether the deployed digest still covers just the secrets
-// that the stack will have, some of which may now be kept and not sent.
+// that the stack will have: all kept, or all sent again as they were.
 func (d *draft) digestHolds(digest *state.Digest, sent map[string]string) bool {
-	if digest == nil || d.rotated || len(d.unverified) > 0 {
-		return false
+	if digest != nil && len(sent) == 0 {
+		return !slices.ContainsFunc(digest.Keys, func(key string) bool { return !slices.Contains(d.kept, key) })
 	}
-	kept := filter(d.kept, func(name string) bool { return slices.Contains(digest.Keys, name) })
-	will := slices.Concat(sortedKeys(sent), kept)
-	return slices.Equal(slices.Sorted(slices.Values(will)), slices.Sorted(slices.Values(digest.Keys)))
+	same, _ := d.p.checkSecrets(digest, sent)
+	return same && len(sent) == len(digest.Keys)
 }
 
 // declined returns the deployment after AWS found nothing to do. The template
@@ -140,13 +139,17 @@ func (d *draft) declined() (*state.Deployment, error) {
 		return nil, err
 	}
 	from := d.deployed.snapshot()
-	lookups := maps.Clone(sent.Lookups)
-	// AWS may overlook a new value behind a dynamic reference until the resource
-	// next changes, so its silence proves nothing of those.
-	maps.DeleteFunc(lookups, func(key, _ string) bool { return isSSMLookup(key) })
-	for key, value := range from.Lookups {
-		if _, used := sent.Lookups[key]; used && isSSMLookup(key) {
+	lookups := map[string]string{}
+	for key, value := range sent.Lookups {
+		// AWS may overlook a new value behind a dynamic reference until the resource
+		// next changes, so its silence proves nothing of those.
+		switch was, remembered := from.Lookups[key]; {
+		case !isSSMLookup(key):
 			lookups[key] = value
+		case remembered:
+			lookups[key] = was
+		default:
+			lookups[unproven+key] = value
 		}
 	}
 	from.Secrets, from.Lookups, from.Declined = sent.Secrets, lookups, d.fingerprint()

@@ -23,7 +23,7 @@ type region struct {
 	stacks   map[string]providers.Stack
 	complete bool
 	nodes    map[string]*node
-	// exports holds those of the top-level stacks among them.
+	// exports holds those of the stacks among them that are top-level or have a node.
 	exports map[string]providers.Export
 	// others is replaced whenever nested stacks may have changed.
 	others *others
@@ -96,7 +96,7 @@ func (r *region) put(name string, now *providers.Stack) {
 	if now == nil {
 		return
 	}
-	if r.stacks[name] = *now; now.ParentID == "" {
+	if r.stacks[name] = *now; now.ParentID == "" || r.nodes[name] != nil {
 		addExports(r.exports, *now)
 	}
 }

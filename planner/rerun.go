@@ -65,7 +65,7 @@ func (p *Planner) Conclude() (records []state.Record, forgotten []state.Key) {
 	forgotten = slices.Clone(p.disowned)
 	for _, n := range p.nodes {
 		switch {
-		case n.record.Key != n.key || n.region == nil || n.region.node(n.key.Name) != n:
+		case n.record.Key != n.key || n.region == nil || n.unreadable != nil || n.region.node(n.key.Name) != n:
 		case n.def == nil && n.live.Load() == nil || n.def != nil && n.def.External:
 			forgotten = append(forgotten, n.key)
 		case len(n.record.Consents) > 0:

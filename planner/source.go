@@ -159,17 +159,6 @@ func (d *draft) child(ctx context.Context, path string, address template.Value) 
 	return text, err
 }
 
-// templates returns the stack's template and each nested one that could be read.
-func (d *draft) templates() []*template.Template {
-	all := []*template.Template{d.template}
-	for _, path := range sortedKeys(d.children) {
-		if child, err := d.p.parse(d.children[path]); err == nil {
-			all = append(all, child)
-		}
-	}
-	return all
-}
-
 // checkChildren warns of a nested template that a create will stumble over.
 // For an update, that is among the reasons.
 func (d *draft) checkChildren() {
