@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/kloi/kloi/providers/template"
 )
@@ -29,26 +28,25 @@ func (p *Planner) evaluateWhole(t *template.Template, inputs template.Inputs, re
 		}
 		return children[path].template, children[path].err
 	}
-	var mu sync.Mutex
+	load := func(c *child) (text string) { // an error leaves that child opaque
+		if text, c.err = read(c.path, c.address); c.err == nil {
+			c.template, c.err = p.parse(text)
+		}
+		return text
+	}
 	texts := map[string]string{}
-	for {
+	for ; ; unread = nil {
 		evaluated, err := t.Evaluate(inputs)
 		if err != nil {
 			return nil, texts, err
 		} else if len(unread) == 0 {
 			return p.nameSSMReads(evaluated, texts), texts, nil
 		}
-		_ = forEach(unread, func(c *child) error { // an error leaves that child opaque
-			var text string
-			if text, c.err = read(c.path, c.address); c.err == nil {
-				c.template, c.err = p.parse(text)
-				mu.Lock()
-				defer mu.Unlock()
-				texts[c.path] = text
+		for i, text := range gather(unread, load) {
+			if text != "" {
+				texts[unread[i].path] = text
 			}
-			return nil
-		})
-		unread = nil
+		}
 	}
 }
 
@@ -89,8 +87,6 @@ func (d *deployed) child(ctx context.Context, n *node, live *liveStack, path str
 	return text, nil
 }
 
-var errMoved = errors.New("it has been updated directly")
-
 // forgetMovedChildren drops the memory of a stack's nested templates if one has
 // been updated directly, which leaves the parent's revision as it was. It costs
 // calls, so it is for a stack that is about to be overwritten.
@@ -99,23 +95,21 @@ func (d *draft) forgetMovedChildren(ctx context.Context) bool {
 	if live.hollow() || live.remembered == nil || d.p.offline {
 		return false
 	}
-	err := forEach(sortedKeys(live.remembered.Nested), func(path string) error {
+	confirmed := gather(sortedKeys(live.remembered.Nested), func(path string) bool {
 		id, err := live.physicalID(ctx, d.n, path)
 		if err != nil {
-			return err
+			return false
 		}
 		got, err := d.reads.deployedTemplate(ctx, d.n, id)
-		if err == nil && !readsBackAs(lineEndsAside(live.remembered.Nested[path]), lineEndsAside(got)) {
-			return errMoved
-		}
-		return err
+		return err == nil && readsBackAs(lineEndsAside(live.remembered.Nested[path]), lineEndsAside(got))
 	})
-	if err != nil {
-		from := *live.remembered
-		from.Nested = nil
-		d.n.live.Store(&liveStack{Stack: live.Stack, remembered: &from, secretOutputs: live.secretOutputs})
+	if !slices.Contains(confirmed, false) {
+		return false
 	}
-	return err != nil
+	from := *live.remembered
+	from.Nested = nil
+	d.n.live.Store(&liveStack{Stack: live.Stack, remembered: &from, secretOutputs: live.secretOutputs})
+	return true
 }
 
 // checkChildParameters leaves the verdict to AWS if a nested stack runs with
@@ -125,19 +119,12 @@ func (d *draft) checkChildParameters(ctx context.Context) {
 		return
 	}
 	nested := d.deployed.snapshot().Nested
-	var mu sync.Mutex
-	var moved []string
-	_ = forEach(sortedKeys(nested), func(path string) error {
-		if d.childHasMoved(ctx, path, nested[path]) {
-			mu.Lock()
-			defer mu.Unlock()
-			moved = append(moved, path)
+	paths := sortedKeys(nested)
+	for i, moved := range gather(paths, func(path string) bool { return d.childHasMoved(ctx, path, nested[path]) }) {
+		if moved {
+			d.opaque = true
+			d.cannotRead("nested stack %s may have been updated directly: its parameters are not those that its parent gave it", paths[i])
 		}
-		return nil
-	})
-	for _, path := range slices.Sorted(slices.Values(moved)) {
-		d.opaque = true
-		d.cannotRead("nested stack %s may have been updated directly: its parameters are not those that its parent gave it", path)
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/kloi/kloi/graph"
 	"github.com/kloi/kloi/graph/suggest"
 	"github.com/kloi/kloi/providers"
-	"github.com/kloi/kloi/providers/template"
 	"github.com/kloi/kloi/state"
 )
 
@@ -92,7 +91,7 @@ func assignRetained(selected []*node, addresses []string) error {
 
 // deployedGraph returns what the stacks need of one another as they are deployed.
 func (p *Planner) deployedGraph(ctx context.Context) *graph.Graph[string] {
-	nodes := filter(p.nodesNamed(sortedKeys(p.nodes)), func(n *node) bool { return n.def == nil || n.managed() })
+	nodes := filter(p.nodesNamed(sortedKeys(p.nodes)), func(n *node) bool { return !n.external() })
 	byKey, exporters := map[state.Key]*node{}, map[supply]*node{}
 	templates := map[*node]*deployed{}
 	for _, n := range nodes {
@@ -115,11 +114,10 @@ func (p *Planner) deployedGraph(ctx context.Context) *graph.Graph[string] {
 	for _, n := range nodes {
 		if d := templates[n]; d != nil && d.evaluated != nil {
 			for _, link := range d.evaluated.Links {
-				name, _ := link.Name.Text()
-				if at := n.placeOf(link.Role, link.Region); link.Kind == template.StackOutputSymbol {
-					need(&loose, n, byKey[state.Key{Account: at.account, Region: at.region, Name: name}], "it reads its output "+link.Output)
+				if s, _ := n.wants(link); s.kind == stackSupply {
+					need(&loose, n, byKey[state.Key{Account: s.account, Region: s.region, Name: s.name}], "it reads its output "+link.Output)
 				} else {
-					need(&firm, n, exporters[supply{exportSupply, at, name}], "it imports "+name)
+					need(&firm, n, exporters[s], "it imports "+s.name)
 				}
 			}
 		}

@@ -18,16 +18,21 @@ const notInConfig = " (not in this config)"
 // handover says that one stack must let go of something before another can go on.
 type handover struct {
 	edge
-	// what is that thing, and steps the way out if no order will do. Both are
-	// empty where it is an orphan.
-	what, steps string
+	// stuck says why no order will do, should that be so, and the way out.
+	stuck string
 	// possible says that there may turn out to be nothing to hand over.
 	possible bool
 }
 
+// letGo makes the handover of a name.
+func letGo(e edge, what, steps string, certain bool) handover {
+	return handover{e, fmt.Sprintf("%s must let go of %s before this stack is applied, yet needs something new from it first; take two steps: %s",
+		e.To, what, steps), !certain}
+}
+
 func exportHandover(from, to *node, reason, name string, certain bool) handover {
-	return handover{edge{From: from.id, To: to.id, Reason: reason}, "the export " + name,
-		"apply once with that export left as it is, then change it and apply again", !certain}
+	return letGo(edge{From: from.id, To: to.id, Reason: reason}, "the export "+name,
+		"apply once with that export left as it is, then change it and apply again", certain)
 }
 
 // checkImports blocks a stack that imports what nothing will export.

@@ -45,7 +45,7 @@ func (p *Planner) readImports(ctx context.Context, in *region) imports {
 	known, shown := imports{importers: map[string][]string{}}, map[string]bool{}
 	for _, n := range in.claimed() {
 		live := n.live.Load()
-		if shown[n.key.Name] = live.hollow(); live.hollow() || n.def != nil && n.def.External {
+		if shown[n.key.Name] = live.hollow(); live.hollow() || n.external() {
 			continue
 		}
 		if d, err := p.deployedOf(ctx, n, live); err == nil {
@@ -78,6 +78,37 @@ func (r *region) lastBegun(except map[string]bool) (last time.Time, known bool) 
 		last = slices.MaxFunc([]time.Time{last, live.Created, live.Updated}, time.Time.Compare)
 	}
 	return last, r.complete
+}
+
+// pagesOfAll is how many calls list the 2,000 stacks that AWS allows by default.
+const pagesOfAll = 20
+
+// listAllFor completes the listing of each region from which many exports go,
+// since only a whole one can spare the call for each export's importers.
+func listAllFor(ctx context.Context, nodes []*node) {
+	going := map[*region]int{}
+	for _, n := range nodes {
+		if live := n.live.Load(); live != nil {
+			for _, output := range live.Outputs {
+				if output.Export != "" {
+					going[n.region]++
+				}
+			}
+		}
+	}
+	for in, exports := range going {
+		if exports <= pagesOfAll || in.complete {
+			continue
+		}
+		all, err := in.reader.AllStacks(ctx) // without it, the importers are listed
+		strangers := providers.Listing{Stacks: map[string]providers.Stack{}, Complete: err == nil}
+		for _, live := range all {
+			if in.node(live.Name) == nil {
+				strangers.Stacks[live.Name] = live
+			}
+		}
+		in.learn(strangers)
+	}
 }
 
 // keeps reports whether the stack's use of an export may outlast this run, and

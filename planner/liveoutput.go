@@ -23,7 +23,7 @@ func (p *Planner) liveOutput(ctx context.Context, n *node, live *liveStack, key 
 		return template.Value{}, fmt.Errorf("the deployed stack %s has no output %q%s", n.id, key, suggest.Hint(key, sortedKeys(live.Outputs)))
 	}
 	value := template.String(output.Value)
-	if n.def == nil || !n.def.External {
+	if !n.external() {
 		if _, err := p.deployedOf(ctx, n, live); err != nil {
 			return template.Value{}, err
 		}

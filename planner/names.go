@@ -191,8 +191,8 @@ func (b bearer) takeFrom(old bearer, s *Stack, fate Resource) []handover {
 		if fate.Possible {
 			s.foresee(false, "%s would be named %s, which %s may still be", b.path, b.shown, old.address())
 		}
-		return []handover{{edge{From: b.n.id, To: old.n.id, Reason: "it takes over the name " + b.shown}, "the name " + b.shown,
-			"apply once with that resource in neither stack, then add it", !certain}}
+		return []handover{letGo(edge{From: b.n.id, To: old.n.id, Reason: "it takes over the name " + b.shown}, "the name "+b.shown,
+			"apply once with that resource in neither stack, then add it", certain)}
 	}
 	return nil
 }

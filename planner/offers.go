@@ -59,24 +59,21 @@ func (n *node) wants(link template.Link) (supply, bool) {
 // makeOffers works out the stack's outputs, exports and SSM parameters.
 func (d *draft) makeOffers(ctx context.Context) {
 	d.outputs, d.offers = map[string]*offer{}, map[supply]*offer{}
-	changes := map[string]template.OutputChange{}
+	// The changes by an output's name, and by the name that it is exported under today.
+	changes, formers := map[string]template.OutputChange{}, map[string]template.OutputChange{}
 	for _, change := range d.diff.Outputs {
-		changes[change.Name] = change
-		if change.After == nil {
+		if changes[change.Name] = change; change.After == nil {
 			d.showOutput(ctx, change, &offer{})
 		}
-	}
-	modified := map[string]template.ResourceChange{}
-	for _, change := range d.diff.Resources {
-		modified[change.ID] = change
-	}
-	formers := map[string]template.OutputChange{}
-	for _, change := range d.diff.Outputs {
 		if change.Before != nil {
 			if name, known := change.Before.Export.Text(); known {
 				formers[name] = change
 			}
 		}
+	}
+	modified := map[string]template.ResourceChange{}
+	for _, change := range d.diff.Resources {
+		modified[change.ID] = change
 	}
 	walk(d.evaluated, func(prefix string, e *template.Evaluated) {
 		for _, output := range e.Outputs {

@@ -27,17 +27,12 @@ func (p *Planner) orderOfWork(stacks map[string]*Stack, handovers []handover) *g
 		}
 	}
 	for _, h := range handovers {
-		switch cyclic := order.Reach(h.To)[h.From]; {
-		case cyclic && h.what == "":
-			stacks[h.From].block("%s uses it until that stack is applied, yet that cannot happen before this one is gone; "+
-				"take two steps: move %s off it without --prune, then prune it", h.To, h.To)
-		case cyclic:
-			stacks[h.From].foresee(!h.possible, "%s must let go of %s before this stack is applied, yet needs something new from it first; take two steps: %s",
-				h.To, h.what, h.steps)
-		default:
-			firm = append(firm, h.edge)
-			order.Need(h.From, h.To, h.Reason)
+		if order.Reach(h.To)[h.From] {
+			stacks[h.From].foresee(!h.possible, "%s", h.stuck)
+			continue
 		}
+		firm = append(firm, h.edge)
+		order.Need(h.From, h.To, h.Reason)
 	}
 	woven, _ := weave(ids, firm, loose) // each firm edge was tested against a cycle
 	return woven
@@ -62,12 +57,11 @@ func (p *Planner) carriesNews(e edge) bool {
 		}
 		made := producer.offers[wanted]
 		_, had := producer.deployed.exports[wanted.name]
-		switch {
-		case wanted.kind == stackSupply:
-			if producer.plan.Action != Unchanged {
-				return true
-			}
-		case made == nil, wanted.kind == exportSupply && !had, !made.same && !consumer.draft.Load().holdsStill(wanted, made):
+		stays := made != nil && (had || wanted.kind != exportSupply) && (made.same || consumer.draft.Load().holdsStill(wanted, made))
+		if wanted.kind == stackSupply {
+			stays = producer.plan.Action == Unchanged
+		}
+		if !stays {
 			return true
 		}
 	}

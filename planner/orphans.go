@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -139,7 +140,8 @@ func (p *Planner) planPruning(ctx context.Context, stacks map[string]*Stack) ([]
 		for _, use := range users.Edges(n.id) {
 			switch user := p.nodes[use.To]; {
 			case user.selected:
-				order = append(order, handover{edge: use})
+				order = append(order, handover{edge: use, stuck: fmt.Sprintf("%s uses it until that stack is applied, "+
+					"yet that cannot happen before this one is gone; take two steps: move %[1]s off it without --prune, then prune it", user.id)})
 			case (user.live.Load() != nil || user.unreadable != nil) && n.live.Load() != nil && len(stacks[n.id].Blockers) == 0:
 				stacks[n.id].block("the deployed %s still needs it: %s; apply or prune %s too", user.id, use.Reason, user.id)
 			}

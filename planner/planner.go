@@ -175,7 +175,8 @@ func (p *Planner) heldBy(ctx context.Context, n *node) (best state.Holding, err 
 	return best, err
 }
 
-func (n *node) managed() bool { return n.def != nil && !n.def.External }
+func (n *node) managed() bool  { return n.def != nil && !n.def.External }
+func (n *node) external() bool { return n.def != nil && n.def.External }
 
 // upcoming returns the draft whose results the stack's dependants will see, or
 // nil if they will see the stack as it is now.

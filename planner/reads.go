@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"sync"
 
 	"github.com/kloi/kloi/graph/stack"
 	"github.com/kloi/kloi/providers"
@@ -28,7 +29,7 @@ func (r *reads) ssmValue(ctx context.Context, n *node, name string) (string, err
 // ssmValues reads several together, which lets the provider put them in one call.
 // An error comes again when the value is used.
 func (r *reads) ssmValues(ctx context.Context, n *node, names []string) {
-	_ = forEach(names, func(name string) error {
+	gather(names, func(name string) error {
 		_, err := r.ssmValue(ctx, n, name)
 		return err
 	})
@@ -104,22 +105,22 @@ func (p *Planner) readAhead(ctx context.Context, nodes []*node) {
 	if p.offline {
 		return
 	}
-	_ = forEach(nodes, func(n *node) error {
-		if n.unreadable != nil {
+	_ = forEach(filter(nodes, func(n *node) bool { return n.unreadable == nil }), func(n *node) error {
+		var beside sync.WaitGroup
+		defer beside.Wait()
+		beside.Go(func() { _, _ = p.Rendered(ctx, n.id) })
+		live := n.live.Load()
+		if live.hollow() {
 			return nil
 		}
-		reads := []func(){func() { _, _ = p.Rendered(ctx, n.id) }}
-		if live := n.live.Load(); !live.hollow() {
-			reads = append(reads, func() {
-				if d, err := p.deployedOf(ctx, n, live); err == nil {
-					p.reads.ssmValues(ctx, n, d.ssmNames())
-				}
-			})
-			if n.def.Policy != nil {
-				reads = append(reads, func() { _, _ = p.reads.policy(ctx, n, live.ID) })
-			}
+		if n.def.Policy != nil {
+			beside.Go(func() { _, _ = p.reads.policy(ctx, n, live.ID) })
 		}
-		return forEach(reads, func(read func()) error { read(); return nil })
+		d, err := p.deployedOf(ctx, n, live)
+		if err == nil {
+			p.reads.ssmValues(ctx, n, d.ssmNames())
+		}
+		return err
 	})
 }
 

@@ -50,7 +50,7 @@ func (p *Planner) needsOf(n *node, had []state.Key) []state.Key {
 	needs := slices.Clone(had)
 	for _, need := range p.edges.Edges(n.id) {
 		other := p.nodes[need.To]
-		if (other.def == nil || other.managed()) && other.region != nil && !p.guessed[need] && !slices.Contains(needs, other.key) {
+		if !other.external() && other.region != nil && !p.guessed[need] && !slices.Contains(needs, other.key) {
 			needs = append(needs, other.key)
 		}
 	}

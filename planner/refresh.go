@@ -148,16 +148,20 @@ func (p *Planner) checkDistinct(nodes []*node) error {
 	return nil
 }
 
-// forEach runs do on each item, some at a time, and joins the errors in order.
-func forEach[T any](items []T, do func(T) error) error {
-	errs := make([]error, len(items))
+// gather runs do on each item, some at a time, and returns the results in order.
+func gather[T, R any](items []T, do func(T) R) []R {
+	results := make([]R, len(items))
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	for i, item := range items {
-		group.Go(func() error { errs[i] = do(item); return nil })
+		group.Go(func() error { results[i] = do(item); return nil })
 	}
-	return errors.Join(append(errs, group.Wait())...)
+	_ = group.Wait() // none fails
+	return results
 }
+
+// forEach is gather for work that gives only an error.
+func forEach[T any](items []T, do func(T) error) error { return errors.Join(gather(items, do)...) }
 
 // history is the accounts that a workspace has been applied to.
 type history struct {

@@ -12,37 +12,6 @@ import (
 	"github.com/kloi/kloi/providers/template"
 )
 
-// pagesOfAll is how many calls list the 2,000 stacks that AWS allows by default.
-const pagesOfAll = 20
-
-// listAllFor completes the listing of each region from which many exports go,
-// since only a whole one can spare the call for each export's importers.
-func listAllFor(ctx context.Context, nodes []*node) {
-	going := map[*region]int{}
-	for _, n := range nodes {
-		if live := n.live.Load(); live != nil {
-			for _, output := range live.Outputs {
-				if output.Export != "" {
-					going[n.region]++
-				}
-			}
-		}
-	}
-	for in, exports := range going {
-		if exports <= pagesOfAll || in.complete {
-			continue
-		}
-		all, err := in.reader.AllStacks(ctx) // without it, the importers are listed
-		strangers := providers.Listing{Stacks: map[string]providers.Stack{}, Complete: err == nil}
-		for _, live := range all {
-			if in.node(live.Name) == nil {
-				strangers.Stacks[live.Name] = live
-			}
-		}
-		in.learn(strangers)
-	}
-}
-
 func (p *Planner) planRemovals(ctx context.Context, nodes []*node) (map[string]*Stack, error) {
 	listAllFor(ctx, nodes)
 	var mu sync.Mutex

@@ -66,7 +66,7 @@ func (p *Planner) Conclude() (records []state.Record, forgotten []state.Key) {
 	for _, n := range p.nodes {
 		switch {
 		case n.record.Key != n.key || n.region == nil || n.unreadable != nil || n.region.node(n.key.Name) != n:
-		case n.def == nil && n.live.Load() == nil || n.def != nil && n.def.External:
+		case n.def == nil && n.live.Load() == nil || n.external():
 			forgotten = append(forgotten, n.key)
 		case len(n.record.Consents) > 0:
 			n.record.Consents = nil

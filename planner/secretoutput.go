@@ -56,7 +56,7 @@ func (t trail) output(ctx context.Context, n *node, live *liveStack, key string)
 	if live.Outputs[key].Value == hidden || live.secretOutputs[key] {
 		return true
 	}
-	if n.def != nil && n.def.External && !hasHidden(live) {
+	if n.external() && !hasHidden(live) {
 		return false // spares a call, and the permission for it
 	}
 	if !t.enter(liveKey{live, key}) {
@@ -137,7 +137,7 @@ func (t trail) nestedExport(ctx context.Context, root *node, name string) (secre
 		return false, false
 	}
 	live := root.live.Load()
-	if live.hollow() || root.def != nil && root.def.External && !hasHidden(live) {
+	if live.hollow() || root.external() && !hasHidden(live) {
 		return false, false
 	}
 	d, err := t.deployedOf(ctx, root, live)
