@@ -54,12 +54,7 @@ func (s settings) shown() shownSettings {
 		if p.Unknown {
 			p.Value = knownAfterApply
 		}
-		if p.NoEcho {
-			p.Value = mask
-			if p.Resolved != nil {
-				p.Resolved = new(mask)
-			}
-		}
+		p = p.masked()
 		shown.Parameters = append(shown.Parameters, shownParameter{p.Key, p.Value, p.Resolved})
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Tags)) {

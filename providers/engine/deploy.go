@@ -90,17 +90,7 @@ func (w *workflow) deployResources() (progress, error) {
 	state := w.walk(phase{
 		order: order, stopAtFailure: !w.DisableRollback,
 		begin: func(id string) progress { return w.change(resolve, resolve.evaluated.Resource(id)) },
-		poll: func(id string) progress {
-			r := w.Resources[id]
-			if clearing := r.Task.Step == StepDelete; !clearing {
-				return w.poll(r)
-			} else if state := w.poll(r); state != done {
-				return state
-			} else if state = w.change(resolve, resolve.evaluated.Resource(id)); state != waiting {
-				return state
-			}
-			return w.poll(w.Resources[id])
-		},
+		poll:  func(id string) progress { return w.pursue(resolve, id) },
 	})
 	if state != done {
 		return state, nil
@@ -184,6 +174,18 @@ func (w *workflow) change(resolve *resolver, want *template.Resource) progress {
 		return w.refuse(old, err.Error())
 	}
 	return w.modify(old, next, false)
+}
+
+// pursue follows what change began, and goes on from deleting a remnant to creating the resource.
+func (w *workflow) pursue(resolve *resolver, id string) progress {
+	clearing := w.Resources[id].Task.Step == StepDelete
+	state := w.poll(w.Resources[id])
+	if clearing && state == done {
+		if state = w.change(resolve, resolve.evaluated.Resource(id)); state == waiting {
+			return w.poll(w.Resources[id])
+		}
+	}
+	return state
 }
 
 func (w *workflow) newResource(id, resourceType string, wanted spec) *resource {

@@ -38,14 +38,17 @@ func delimiters(parsed *template.Template, key string) (found []string) {
 	if declared, _ := parsed.Parameter(key); strings.Contains(declared.Type, "List") {
 		found = append(found, ",")
 	}
+	foreign := func(r rune) bool { return !strings.ContainsRune(digestPrefix+"0123456789abcdef", r) }
 	visit(parsed.Root, func(node *template.Node) {
-		if split := node.Get("Fn::Split"); split != nil && len(split.Items) == 2 {
-			visit(split.Items[1], func(source *template.Node) {
-				if at := split.Items[0].Text; (source.Text == key || strings.Contains(source.Text, "${"+key+"}")) && strings.Trim(at, digestPrefix+"0123456789abcdef") != "" {
-					found = append(found, at)
-				}
-			})
+		split := node.Get("Fn::Split")
+		if split == nil || len(split.Items) != 2 || !strings.ContainsFunc(split.Items[0].Text, foreign) {
+			return
 		}
+		visit(split.Items[1], func(source *template.Node) {
+			if source.Text == key || strings.Contains(source.Text, "${"+key+"}") {
+				found = append(found, split.Items[0].Text)
+			}
+		})
 	})
 	slices.Sort(found)
 	return slices.Compact(found)
@@ -159,16 +162,20 @@ func conceal(message string, secrets []string) string {
 	return message
 }
 
-// dropSecrets leaves a deleted stack only what calls can still read of it.
-func (s *stack) dropSecrets() {
-	s.Parameters = slices.Clone(s.Parameters)
-	for i, p := range s.Parameters {
-		if p.NoEcho {
-			s.Parameters[i].Value = mask
-			if p.Resolved != nil {
-				s.Parameters[i].Resolved = new(mask)
-			}
+// masked is a parameter as it reads back.
+func (p parameter) masked() parameter {
+	if p.NoEcho {
+		if p.Value = mask; p.Resolved != nil {
+			p.Resolved = new(mask)
 		}
+	}
+	return p
+}
+
+// dropSecrets keeps a deleted stack's secrets from staying with it for 90 days.
+func (s *stack) dropSecrets() {
+	for i, p := range s.Parameters {
+		s.Parameters[i] = p.masked()
 	}
 	for _, r := range s.Resources {
 		r.Spec, r.Attributes, r.Checkpoint = spec{}, attributes{}, nil

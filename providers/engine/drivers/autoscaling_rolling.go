@@ -114,11 +114,18 @@ func (c *call) setCapacity(capacity int32) error {
 }
 
 func (r *rollingUpdate) run(c *call) error {
-	live, err := c.scalingGroup()
+	var live types.AutoScalingGroup
+	var current string
+	var err error
+	// A read that lags would make every instance look current. A cloud that words the settings otherwise is believed in the end.
+	_ = c.await(lagLimit, "the group's new settings", func() (bool, error) {
+		live, err = c.scalingGroup()
+		current = launches(live.LaunchConfigurationName, live.VPCZoneIdentifier)
+		return current == c.Checkpoint[targetNote], err
+	})
 	if err != nil {
 		return err
 	}
-	current := launches(live.LaunchConfigurationName, live.VPCZoneIdentifier)
 	runs := func(id string) string { return c.Checkpoint[runsNote+id] }
 	obsolete := slices.DeleteFunc(members(live), func(id string) bool { return runs(id) == "" || runs(id) == current })
 	// A call that is resumed may have terminated the last obsolete instance, and not seen its successor.

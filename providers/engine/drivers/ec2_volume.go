@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -93,7 +94,19 @@ func (p volume) modify(c *call, old volume, live types.Volume) error {
 	})
 }
 
+// snapshotNote is the snapshot that the delete under way has begun.
+const snapshotNote = "snapshot"
+
 func (p volume) delete(c *call) error {
+	err := p.remove(c)
+	if err != nil && c.Err() == nil {
+		// The volume lives on, so by the next delete this snapshot holds old data.
+		return cmp.Or(c.note(snapshotNote, ""), err)
+	}
+	return err
+}
+
+func (p volume) remove(c *call) error {
 	if c.Snapshot {
 		if _, err := c.volume(*c.id); err != nil {
 			return err
@@ -109,11 +122,8 @@ func (p volume) delete(c *call) error {
 	}, "VolumeInUse", "IncorrectState")
 }
 
-// snapshot takes a new one unless this very delete has begun one, since an
-// earlier delete that failed may have left one of older data.
 func (p volume) snapshot(c *call) error {
-	const note = "snapshot"
-	if !c.Resumed || c.Checkpoint[note] == "" {
+	if c.Checkpoint[snapshotNote] == "" {
 		out, err := c.ec2.CreateSnapshot(c, &ec2.CreateSnapshotInput{
 			VolumeId: c.id, Description: new("Last snapshot of " + c.LogicalID + " in stack " + c.StackName),
 			TagSpecifications: c.ec2TagsAtBirth(types.ResourceTypeSnapshot, p.Tags),
@@ -121,11 +131,11 @@ func (p volume) snapshot(c *call) error {
 		if err != nil {
 			return err
 		}
-		if err := c.note(note, aws.ToString(out.SnapshotId)); err != nil {
+		if err := c.note(snapshotNote, aws.ToString(out.SnapshotId)); err != nil {
 			return err
 		}
 	}
-	id := c.Checkpoint[note]
+	id := c.Checkpoint[snapshotNote]
 	return c.await(snapshotLimit, "snapshot "+id, func() (bool, error) {
 		out, err := c.ec2.DescribeSnapshots(c, &ec2.DescribeSnapshotsInput{SnapshotIds: []string{id}})
 		snapshot, err := first(id, orZero(out).Snapshots, err)

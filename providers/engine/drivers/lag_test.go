@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -110,5 +111,20 @@ func TestAMembershipOnALaterPageIsNotTakenOver(t *testing.T) {
 		iamAnswer("ListGroupsForUser", "<Groups><member><GroupName>admins</GroupName></member></Groups>"))
 	r := request("AWS::IAM::UserToGroupAddition", `{"GroupName": "admins", "Users": ["ops"]}`)
 	r.Result = must(driver.Create(t.Context(), r))
+	check(driver.Delete(t.Context(), r))
+}
+
+func TestASnapshotFromADeleteThatFailedIsNotTheLastOne(t *testing.T) {
+	const volume = "DescribeVolumes 200 <volumeSet><item><volumeId>vol-1</volumeId></item></volumeSet>"
+	attempt := []string{
+		volume, volume, "CreateSnapshot 200 <snapshotId>snap-1</snapshotId>",
+		"DescribeSnapshots 200 <snapshotSet><item><status>completed</status></item></snapshotSet>",
+	}
+	driver := scripted(t, slices.Concat(attempt, []string{fault("DeleteVolume", "UnauthorizedOperation", "")}, attempt, []string{"DeleteVolume 200 "})...)
+	r := request("AWS::EC2::Volume", `{"AvailabilityZone": "a"}`)
+	r.PhysicalID, r.Snapshot, r.Checkpoint = "vol-1", true, map[string]string{"claim": "yes", "id": "vol-1"}
+	wantError(t, driver.Delete(t.Context(), r), "UnauthorizedOperation")
+	// The next delete is cut off before it has done anything.
+	r.Resumed = true
 	check(driver.Delete(t.Context(), r))
 }
