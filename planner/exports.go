@@ -51,11 +51,11 @@ func (d *draft) checkImports(ctx context.Context) {
 		if exists {
 			owner = d.n.region.node(d.n.region.root(ctx, providers.NameInID(export.StackID)))
 		}
-		switch {
+		switch _, released := owner.releases(name); {
 		case errors.Is(err, errOffline):
 		case err != nil:
 			d.warn("whether anything exports %s could not be read: %v", name, err)
-		case exists && (owner == nil || !owner.releases(name)):
+		case exists && !released:
 		case exists:
 			d.plan.foresee(!link.Maybe, "it imports %s, which %s stops exporting in this run; keep the export, or drop the import", name, owner.id)
 		case producer != nil:
@@ -95,13 +95,21 @@ func (p *Planner) hidesExports(n *node) bool {
 	return false
 }
 
-// releases reports whether this run takes an export away from the stack.
-func (n *node) releases(export string) bool {
-	d := n.draft.Load()
-	if !n.selected || d == nil {
-		return n.selected // one that is selected and not drafted is to be deleted
+// releases reports whether this run may take an export away from the stack, which
+// may be nil, and whether it certainly does.
+func (n *node) releases(export string) (may, certainly bool) {
+	if n == nil || !n.selected {
+		return false, false
 	}
-	return d.err == nil && d.offers[supply{exportSupply, n.place(), export}] == nil && !d.mayExport(export) && !d.expandsAnew()
+	d := n.draft.Load()
+	if d == nil { // it is to be deleted
+		return true, true
+	}
+	may = d.err == nil && d.plan.Work.Send && d.offers[supply{exportSupply, n.place(), export}] == nil && !d.mayExport(export)
+	if _, own := d.live.exporting(export); own {
+		return may, may && !hasForeignMacro(d.template)
+	}
+	return may, may && !d.expandsAnew()
 }
 
 // checkExports foresees AWS's refusal to move an export that is in use, or to
@@ -113,7 +121,8 @@ func (d *draft) checkExports(ctx context.Context) []handover {
 		had = d.deployed.exports
 	}
 	for _, name := range sortedKeys(had) {
-		verb, certain := "is removed", d.n.releases(name)
+		verb := "is removed"
+		_, certain := d.n.releases(name)
 		if offer := d.offers[supply{exportSupply, d.n.place(), name}]; offer != nil && offer.nested != had[name].nested {
 			verb, certain = "moves to "+partName(offer.nested), !offer.maybe
 			d.checkMove(name, had[name].nested, offer)
@@ -148,10 +157,13 @@ func (d *draft) checkExports(ctx context.Context) []handover {
 			continue
 		}
 		certain := !d.offers[supply{exportSupply, d.n.place(), name}].maybe
-		if owner := d.n.region.node(root); owner != nil && owner.releases(name) {
+		owner := d.n.region.node(root)
+		mayGo, goes := owner.releases(name)
+		if mayGo {
 			order = append(order, exportHandover(d.n, owner, "it takes over the export "+name, name, certain))
-		} else {
-			d.plan.foresee(certain, "the export name %s is taken by the stack %s; choose another name, or remove that export first", name, holder)
+		}
+		if !goes {
+			d.plan.foresee(certain && !mayGo, "the export name %s is taken by the stack %s; choose another name, or remove that export first", name, holder)
 		}
 	}
 	return order
