@@ -222,7 +222,7 @@ func (t *txn) describeChangeSet(c *wire.Call) (any, error) {
 	return struct {
 		changeSetSummary
 		shownSettings
-		Changes                   wire.List[entry]
+		Changes                   []entry
 		OnStackFailure, NextToken string `xml:",omitempty"`
 	}{set.summary(), set.Revision.Settings.shown(), page, set.OnFailure, next}, err
 }
@@ -239,7 +239,7 @@ func (t *txn) listChangeSets(c *wire.Call) (any, error) {
 		return changeSetSummary{}, false
 	})
 	return struct {
-		Summaries wire.List[changeSetSummary]
+		Summaries []changeSetSummary
 		NextToken string `xml:",omitempty"`
 	}{page, next}, err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kloi/kloi/providers/engine/internal/wire"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -20,8 +19,8 @@ type change struct {
 	ResourceType                string
 	Replacement, PolicyAction   string `xml:",omitempty"`
 	ChangeSetID                 string `xml:"ChangeSetId,omitempty"`
-	Scope                       wire.List[string]
-	Details                     wire.List[detail]
+	Scope                       []string
+	Details                     []detail
 	BeforeContext, AfterContext string `xml:",omitempty"`
 }
 
