@@ -12,7 +12,7 @@ const (
 	noSuchStackQuoted = "Stack '%s' does not exist"
 )
 
-// handler answers one action with a struct whose fields are the reply's elements.
+// handler answers one action with a value that encoding/xml can write.
 type handler func(*txn, *wire.Call) (any, error)
 
 // findAction gives nil for an action that the engine does not have.

@@ -222,7 +222,7 @@ func (t *txn) describeChangeSet(c *wire.Call) (any, error) {
 	return struct {
 		changeSetSummary
 		shownSettings
-		Changes                   []entry
+		Changes                   wire.List[entry]
 		OnStackFailure, NextToken string `xml:",omitempty"`
 	}{set.summary(), set.Revision.Settings.shown(), page, set.OnFailure, next}, err
 }
@@ -239,7 +239,7 @@ func (t *txn) listChangeSets(c *wire.Call) (any, error) {
 		return changeSetSummary{}, false
 	})
 	return struct {
-		Summaries []changeSetSummary
+		Summaries wire.List[changeSetSummary]
 		NextToken string `xml:",omitempty"`
 	}{page, next}, err
 }

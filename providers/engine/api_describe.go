@@ -15,18 +15,16 @@ type stackSummary struct {
 	StackStatus                                 providers.Status
 	StackStatusReason                           string `xml:",omitempty"`
 	CreationTime, LastUpdatedTime, DeletionTime wire.Time
-	ParentID                                    string     `xml:"ParentId,omitempty"`
-	RootID                                      string     `xml:"RootId,omitempty"`
-	Drift                                       stackDrift `xml:"DriftInformation"`
-	LastOperations                              []operationEntry
+	ParentID                                    string `xml:"ParentId,omitempty"`
+	RootID                                      string `xml:"RootId,omitempty"`
+	Drift                                       string `xml:"DriftInformation>StackDriftStatus"`
+	LastOperations                              wire.List[operationEntry]
 }
-
-type stackDrift struct{ StackDriftStatus string }
 
 func (s *stack) summary() stackSummary {
 	return stackSummary{
 		s.ID, s.Name, s.Status, s.Reason, wire.Time(s.Created), wire.Time(s.Updated), wire.Time(s.Deleted),
-		s.ParentID, s.RootID, stackDrift{notChecked}, s.Operations,
+		s.ParentID, s.RootID, notChecked, s.Operations,
 	}
 }
 
@@ -44,9 +42,9 @@ type shownOutput struct {
 
 // shownSettings is common to a stack and a change set.
 type shownSettings struct {
-	Parameters                     []shownParameter
-	Capabilities, NotificationARNs []string
-	Tags                           []shownTag
+	Parameters                     wire.List[shownParameter]
+	Capabilities, NotificationARNs wire.List[string]
+	Tags                           wire.List[shownTag]
 	RollbackConfiguration          struct{}
 }
 
@@ -72,7 +70,7 @@ type shownStack struct {
 	ChangeSetID                                  string `xml:"ChangeSetId,omitempty"`
 	TimeoutInMinutes                             int    `xml:",omitempty"`
 	DisableRollback, EnableTerminationProtection bool
-	Outputs                                      []shownOutput
+	Outputs                                      wire.List[shownOutput]
 }
 
 func (t *txn) show(s *stack) shownStack {
@@ -94,7 +92,7 @@ func (t *txn) noteSecretOutput(s *stack, o output) {
 
 func (t *txn) describeStacks(c *wire.Call) (any, error) {
 	var result struct {
-		Stacks    []shownStack
+		Stacks    wire.List[shownStack]
 		NextToken string `xml:",omitempty"`
 	}
 	if c.Form.Has("StackName") {
@@ -129,7 +127,7 @@ func (t *txn) listStacks(c *wire.Call) (any, error) {
 		return listed{s.summary(), template.Mask(s.Description)}, true
 	})
 	return struct {
-		StackSummaries []listed
+		StackSummaries wire.List[listed]
 		NextToken      string `xml:",omitempty"`
 	}{page, next}, err
 }
@@ -144,7 +142,7 @@ func (t *txn) listExports(c *wire.Call) (any, error) {
 		return listed{name, template.Mask(found.Output.Value), found.StackID}, ok
 	})
 	return struct {
-		Exports   []listed
+		Exports   wire.List[listed]
 		NextToken string `xml:",omitempty"`
 	}{page, next}, err
 }
@@ -156,7 +154,7 @@ func (t *txn) listImports(c *wire.Call) (any, error) {
 		err = wire.Invalid("Export '%s' is not imported by any stack.", name)
 	}
 	return struct {
-		Imports   []string
+		Imports   wire.List[string]
 		NextToken string `xml:",omitempty"`
 	}{page, next}, err
 }

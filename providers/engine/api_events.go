@@ -23,7 +23,7 @@ type shownEvent struct {
 }
 
 // pageOfEvents pages through a stack's events, newest first.
-func pageOfEvents[T any](t *txn, c *wire.Call, s *stack, item func(event, moment, shownEvent) (T, bool)) ([]T, string, error) {
+func pageOfEvents[T any](t *txn, c *wire.Call, s *stack, item func(event, moment, shownEvent) (T, bool)) (wire.List[T], string, error) {
 	t.saveEvents(s)
 	var record eventRecord
 	var e event
@@ -60,7 +60,7 @@ func (t *txn) describeStackEvents(c *wire.Call) (any, error) {
 	}
 	page, next, err := pageOfEvents(t, c, s, func(_ event, _ moment, shown shownEvent) (shownEvent, bool) { return shown, true })
 	return struct {
-		StackEvents []shownEvent
+		StackEvents wire.List[shownEvent]
 		NextToken   string `xml:",omitempty"`
 	}{page, next}, err
 }
@@ -98,7 +98,7 @@ func (t *txn) describeEvents(c *wire.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var page []operationEvent
+	var page wire.List[operationEvent]
 	var next string
 	if s != nil {
 		page, next, err = pageOfEvents(t, c, s, func(e event, when moment, shown shownEvent) (operationEvent, bool) {
@@ -112,7 +112,7 @@ func (t *txn) describeEvents(c *wire.Call) (any, error) {
 		})
 	}
 	return struct {
-		OperationEvents []operationEvent
+		OperationEvents wire.List[operationEvent]
 		NextToken       string `xml:",omitempty"`
 	}{page, next}, err
 }

@@ -13,13 +13,13 @@ const pageSize = 100
 
 // paginate reads the page that a call's NextToken asks for. keys starts at a
 // key, and item gives false for one that is to be left out.
-func paginate[T any](c *wire.Call, keys func(from string) iter.Seq[string], item func(key string) (T, bool)) (page []T, next string, err error) {
+func paginate[T any](c *wire.Call, keys func(from string) iter.Seq[string], item func(key string) (T, bool)) (page wire.List[T], next string, err error) {
 	token, err := base64.RawURLEncoding.DecodeString(c.Form.Get("NextToken"))
 	from, ours := strings.CutPrefix(string(token), c.Action+" ")
 	if err != nil || len(token) > 0 && !ours {
 		return nil, "", wire.Invalid("Invalid NextToken")
 	}
-	page = []T{}
+	page = wire.List[T]{}
 	for key := range keys(from) {
 		found, wanted := item(key)
 		if wanted && len(page) == pageSize {

@@ -19,15 +19,13 @@ type shownResource struct {
 	ResourceStatusReason, Metadata string    `xml:",omitempty"`
 	Timestamp                      wire.Time `json:"-"`
 	LastUpdatedTimestamp           wire.Time
-	Drift                          resourceDrift `xml:"DriftInformation" json:"-"`
+	Drift                          string `xml:"DriftInformation>StackResourceDriftStatus" json:"-"`
 }
-
-type resourceDrift struct{ StackResourceDriftStatus string }
 
 func (r *resource) shown() shownResource {
 	return shownResource{
 		LogicalID: r.ID, PhysicalID: r.shownID(), ResourceType: r.Type, ResourceStatus: r.Status,
-		ResourceStatusReason: r.Reason, LastUpdatedTimestamp: wire.Time(r.Updated), Drift: resourceDrift{notChecked},
+		ResourceStatusReason: r.Reason, LastUpdatedTimestamp: wire.Time(r.Updated), Drift: notChecked,
 	}
 }
 
@@ -62,7 +60,7 @@ func (t *txn) describeStackResources(c *wire.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := []shownResource{}
+	list := wire.List[shownResource]{}
 	for _, r := range t.open(s).sortedResources() {
 		if id := c.Form.Get("LogicalResourceId"); (id == "" || id == r.ID) && len(list) < pageSize {
 			shown := r.shown()
@@ -70,7 +68,7 @@ func (t *txn) describeStackResources(c *wire.Call) (any, error) {
 			list = append(list, shown)
 		}
 	}
-	return struct{ StackResources []shownResource }{list}, nil
+	return struct{ StackResources wire.List[shownResource] }{list}, nil
 }
 
 // stackOfResources finds a stack by its name, or by the physical id of one of its resources.
@@ -98,7 +96,7 @@ func (t *txn) listStackResources(c *wire.Call) (any, error) {
 	ids := slices.Sorted(maps.Keys(t.open(s).Resources))
 	page, next, err := paginate(c, among(ids), func(id string) (shownResource, bool) { return s.Resources[id].shown(), true })
 	return struct {
-		StackResourceSummaries []shownResource
+		StackResourceSummaries wire.List[shownResource]
 		NextToken              string `xml:",omitempty"`
 	}{page, next}, err
 }

@@ -25,7 +25,7 @@ func (t *txn) getTemplate(c *wire.Call) (any, error) {
 	}
 	return struct {
 		TemplateBody    string
-		StagesAvailable []string
+		StagesAvailable wire.List[string]
 	}{template.Mask(text), []string{"Original", "Processed"}}, nil
 }
 
@@ -58,8 +58,8 @@ func (t *txn) summarizeTemplate(c *wire.Call) (any, error) {
 		return nil, err
 	}
 	summary := struct {
-		Parameters                                      []declaredParameter
-		Capabilities, DeclaredTransforms, ResourceTypes []string
+		Parameters                                      wire.List[declaredParameter]
+		Capabilities, DeclaredTransforms, ResourceTypes wire.List[string]
 		Description, CapabilitiesReason, Version        string `xml:",omitempty"`
 	}{Parameters: []declaredParameter{}, Description: template.Mask(parsed.Description), Version: "2010-09-09"}
 	unknowns := map[string]template.Value{}

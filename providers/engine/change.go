@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kloi/kloi/providers/engine/internal/wire"
 	"github.com/kloi/kloi/providers/template"
 )
 
@@ -19,8 +20,8 @@ type change struct {
 	ResourceType                string
 	Replacement, PolicyAction   string `xml:",omitempty"`
 	ChangeSetID                 string `xml:"ChangeSetId,omitempty"`
-	Scope                       []string
-	Details                     []detail
+	Scope                       wire.List[string]
+	Details                     wire.List[detail]
 	BeforeContext, AfterContext string `xml:",omitempty"`
 }
 

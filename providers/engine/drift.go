@@ -25,7 +25,7 @@ type drift struct {
 	PhysicalID          string `xml:"PhysicalResourceId"`
 	ResourceType        string
 	Status              string `xml:"StackResourceDriftStatus"`
-	PropertyDifferences []difference
+	PropertyDifferences wire.List[difference]
 }
 
 type difference struct{ PropertyPath, ExpectedValue, ActualValue, DifferenceType string }
@@ -103,7 +103,7 @@ func (t *txn) describeResourceDrifts(c *wire.Call) (any, error) {
 		return shown{found.Resources[id], wire.Time(found.Time)}, len(filter) == 0 || slices.Contains(filter, found.Resources[id].Status)
 	})
 	return struct {
-		StackResourceDrifts []shown
+		StackResourceDrifts wire.List[shown]
 		NextToken           string `xml:",omitempty"`
 	}{page, next}, err
 }

@@ -43,19 +43,16 @@ func assumeRole(c *wire.Call, keys wire.Keys) (any, error) {
 	}
 	expires := time.Now().Add(time.Duration(seconds) * time.Second)
 	session, sessionName := keys.Session(c, role.AccountID, expires), c.Form.Get("RoleSessionName")
-	var result struct {
-		Credentials struct {
-			ID                            string `xml:"AccessKeyId"`
-			SecretAccessKey, SessionToken string
-			Expiration                    wire.Time
-		}
-		AssumedRoleUser struct {
-			Arn string
-			ID  string `xml:"AssumedRoleId"`
-		}
-	}
-	issued, user := &result.Credentials, &result.AssumedRoleUser
-	issued.ID, issued.SecretAccessKey, issued.SessionToken, issued.Expiration = session.AccessKeyID, session.SecretAccessKey, session.SessionToken, wire.Time(expires)
-	user.Arn, user.ID = "arn:"+role.Partition+":sts::"+role.AccountID+":assumed-role/"+name+"/"+sessionName, "AROA"+role.AccountID+":"+sessionName
-	return result, nil
+	return struct {
+		ID      string    `xml:"Credentials>AccessKeyId"`
+		Secret  string    `xml:"Credentials>SecretAccessKey"`
+		Token   string    `xml:"Credentials>SessionToken"`
+		Expires wire.Time `xml:"Credentials>Expiration"`
+		ARN     string    `xml:"AssumedRoleUser>Arn"`
+		RoleID  string    `xml:"AssumedRoleUser>AssumedRoleId"`
+	}{
+		session.AccessKeyID, session.SecretAccessKey, session.SessionToken, wire.Time(expires),
+		"arn:" + role.Partition + ":sts::" + role.AccountID + ":assumed-role/" + name + "/" + sessionName,
+		"AROA" + role.AccountID + ":" + sessionName,
+	}, nil
 }

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
-	"reflect"
 	"strconv"
 	"time"
 
@@ -42,9 +41,20 @@ type Raw struct {
 	Body   []byte
 }
 
-const timeLayout = "2006-01-02T15:04:05.000Z"
+// List is a Query list. A nil one is left out.
+type List[T any] []T
 
-// Time is a timestamp. A zero one is left out.
+// MarshalXML implements xml.Marshaler.
+func (l List[T]) MarshalXML(e *xml.Encoder, start xml.StartElement) error {
+	if l == nil {
+		return nil
+	}
+	return e.EncodeElement(struct {
+		Members []T `xml:"member"`
+	}{l}, start)
+}
+
+// Time is a Query timestamp. A zero one is left out.
 type Time time.Time
 
 // MarshalXML implements xml.Marshaler.
@@ -52,7 +62,7 @@ func (t Time) MarshalXML(e *xml.Encoder, start xml.StartElement) error {
 	if time.Time(t).IsZero() {
 		return nil
 	}
-	return e.EncodeElement(time.Time(t).UTC().Format(timeLayout), start)
+	return e.EncodeElement(time.Time(t).UTC().Format("2006-01-02T15:04:05.000Z"), start)
 }
 
 // MarshalJSON implements json.Marshaler, as seconds since 1970.
@@ -107,9 +117,10 @@ func (c *Call) encode(result any, id string) (reply Raw, err error) {
 	case c.Service == S3:
 		reply.Body, err = xml.Marshal(result)
 	default:
-		body := bytes.NewBufferString("<" + c.Action + `Response xmlns="` + c.namespace() + `">`)
-		writeElement(body, c.Action+"Result", reflect.ValueOf(result))
-		body.WriteString("<ResponseMetadata><RequestId>" + id + "</RequestId></ResponseMetadata></" + c.Action + "Response>")
+		var body bytes.Buffer
+		fmt.Fprintf(&body, `<%sResponse xmlns="%s">`, c.Action, c.namespace())
+		err = xml.NewEncoder(&body).EncodeElement(result, xml.StartElement{Name: xml.Name{Local: c.Action + "Result"}})
+		fmt.Fprintf(&body, "<ResponseMetadata><RequestId>%s</RequestId></ResponseMetadata></%sResponse>", id, c.Action)
 		reply.Body = body.Bytes()
 	}
 	return reply, err
