@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 
@@ -43,6 +44,7 @@ func (volume) find(c *call) ([]string, error) {
 func (p volume) configure(c *call, old volume) (engine.Result, error) {
 	var live types.Volume
 	return result(c.id, attributes{"VolumeId": c.id}), inOrder(
+		func() error { return p.keepOrigin(c) },
 		func() error {
 			return c.await(settleLimit, *c.id+" to be ready", func() (ready bool, err error) {
 				if live, err = c.volume(*c.id); live.State == types.VolumeStateError {
@@ -53,6 +55,18 @@ func (p volume) configure(c *call, old volume) (engine.Result, error) {
 		},
 		func() error { return p.modify(c, old, live) },
 		func() error { return c.retagEC2(old.Tags, p.Tags) })
+}
+
+// keepOrigin refuses what only a new, empty volume could give. The engine lets one of
+// these be set or unset, since on AWS that may be no change. The comparison is with
+// the volume as it was made, so that the rollback of such an update passes.
+func (p volume) keepOrigin(c *call) error {
+	const note = "origin"
+	origin := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, *p.AvailabilityZone, orZero(p.Encrypted), orZero(p.KmsKeyId), orZero(p.SnapshotId))))
+	if !c.creating && c.Checkpoint[note] != origin {
+		return errors.New("a volume's AvailabilityZone, Encrypted, KmsKeyId and SnapshotId cannot change; add a volume under another logical id")
+	}
+	return c.note(note, origin)
 }
 
 // modify sends only what the volume lacks, since EC2 limits how often it changes.

@@ -113,6 +113,8 @@ Resources:
 		cloud.call("s3 PUT /" + bucket + "/file precious")
 		s.update(strings.Replace(body, "us-east-1a", "us-east-1b", 1), providers.UpdateRollbackComplete)
 		s.wantFailure("AvailabilityZone cannot be changed")
+		s.update(strings.Replace(body, "Size: 1", "Size: 1, Encrypted: true", 1), providers.UpdateRollbackComplete)
+		s.wantFailure("Encrypted, KmsKeyId and SnapshotId cannot change")
 		s.delete(providers.DeleteFailed)
 		s.wantFailure("S3 DeleteBucket: BucketNotEmpty")
 		if got := string(must(driver.Object(t.Context(), region, bucket, "file", ""))); got != "precious" {
