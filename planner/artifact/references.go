@@ -97,7 +97,7 @@ func findReferences(t *template.Template) []reference {
 	f.properties("Metadata", application, t.Root.Get("Metadata").Get(application))
 	f.resources(t.Root.Get("Resources"))
 	if strings.Contains(t.Text, "AWS::Include") {
-		f.includes(t.Root)
+		t.Root.Walk(f.include)
 	}
 	slices.SortFunc(f.found, func(a, b reference) int {
 		return cmp.Or(a.node.Line-b.node.Line, a.node.Column-b.node.Column)
@@ -144,15 +144,9 @@ func (f *finder) properties(owner, resourceType string, properties *template.Nod
 	}
 }
 
-func (f *finder) includes(node *template.Node) {
+func (f *finder) include(node *template.Node) {
 	if textOf(node.Get("Name")) == "AWS::Include" {
 		f.add("AWS::Include", slot{"Location", s3URL, false}, node.Get("Parameters"))
-	}
-	for _, field := range node.Fields {
-		f.includes(field.Value)
-	}
-	for _, item := range node.Items {
-		f.includes(item)
 	}
 }
 

@@ -39,12 +39,12 @@ func delimiters(parsed *template.Template, key string) (found []string) {
 		found = append(found, ",")
 	}
 	foreign := func(r rune) bool { return !strings.ContainsRune(digestPrefix+"0123456789abcdef", r) }
-	visit(parsed.Root, func(node *template.Node) {
+	parsed.Root.Walk(func(node *template.Node) {
 		split := node.Get("Fn::Split")
 		if split == nil || len(split.Items) != 2 || !strings.ContainsFunc(split.Items[0].Text, foreign) {
 			return
 		}
-		visit(split.Items[1], func(source *template.Node) {
+		split.Items[1].Walk(func(source *template.Node) {
 			if source.Text == key || strings.Contains(source.Text, "${"+key+"}") {
 				found = append(found, split.Items[0].Text)
 			}
@@ -52,19 +52,6 @@ func delimiters(parsed *template.Template, key string) (found []string) {
 	})
 	slices.Sort(found)
 	return slices.Compact(found)
-}
-
-func visit(node *template.Node, see func(*template.Node)) {
-	if node == nil {
-		return
-	}
-	see(node)
-	for _, field := range node.Fields {
-		visit(field.Value, see)
-	}
-	for _, item := range node.Items {
-		visit(item, see)
-	}
 }
 
 // digest returns what is stored in place of a secret. Equal secrets have equal digests
@@ -92,7 +79,7 @@ func holdsDigest(text string) bool { return strings.Contains(text, digestPrefix)
 // that starts with the digest, and so equals none of them either.
 func (t *txn) guess(parsed *template.Template, p parameter, others []parameter) template.Value {
 	var candidates []string
-	visit(parsed.Root.Get("Conditions"), func(node *template.Node) {
+	parsed.Root.Get("Conditions").Walk(func(node *template.Node) {
 		for i, item := range node.Items {
 			if ref := item.Get("Ref"); ref == nil || ref.Text != p.Key || len(node.Items) != 2 {
 				continue

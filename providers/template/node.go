@@ -99,17 +99,17 @@ func (n *Node) function() (name string, argument *Node, ok bool) {
 	return name, n.Fields[0].Value, name == "Ref" || strings.HasPrefix(name, "Fn::") && !isLoop(name)
 }
 
-// walk visits every field at or below the node.
-func (n *Node) walk(visit func(NodeField)) {
+// Walk visits the node, if there is one, and then every node below it.
+func (n *Node) Walk(visit func(*Node)) {
 	if n == nil {
 		return
 	}
+	visit(n)
 	for _, item := range n.Items {
-		item.walk(visit)
+		item.Walk(visit)
 	}
 	for _, field := range n.Fields {
-		visit(field)
-		field.Value.walk(visit)
+		field.Value.Walk(visit)
 	}
 }
 

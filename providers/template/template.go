@@ -84,10 +84,12 @@ func (t *Template) findMacros() {
 			}
 		}
 	}
-	t.Root.walk(func(field NodeField) {
-		if field.Key == transformKey {
-			for _, transform := range field.Value.members() {
-				note(macroName(transform))
+	t.Root.Walk(func(node *Node) {
+		for _, field := range node.Fields {
+			if field.Key == transformKey {
+				for _, transform := range field.Value.members() {
+					note(macroName(transform))
+				}
 			}
 		}
 	})
